@@ -1,0 +1,156 @@
+//! Capture of a live turn: exactly once, and kept in RAM while the disk refuses it.
+
+use std::collections::VecDeque;
+
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use super::{Draft, Setting, admit};
+use crate::{
+    Access, Brain, Caller, Message, MessageId, Result,
+    brain::Transaction,
+    health::Area,
+    shelf::View,
+    id::digest,
+    store::{Admission, Db},
+};
+
+const LIVE: &str = "live";
+const TRANSCRIPT: &str = "transcript";
+/// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.
+const CLOCK_GAP: SignedDuration = SignedDuration::from_mins(30);
+/// Bytes of text that may wait for the disk. Beyond that the oldest turns are dropped.
+const UNSAVED_LIMIT: usize = 32 << 20;
+
+/// One run of the agent.
+#[derive(Clone, Debug, Default)]
+pub struct Turn {
+    /// The same on every retry of the run.
+    pub run: String,
+    pub drafts: Vec<Draft>,
+    pub tools: Vec<ToolUse>,
+    pub failed: bool,
+    pub duration: Option<SignedDuration>,
+    /// The share of the model's context window that is in use.
+    pub context_use: Option<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolUse {
+    pub name: String,
+    pub failed: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Captured {
+    pub captured: Vec<Message>,
+    pub duplicates: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Unsaved(Mutex<VecDeque<Message>>);
+
+impl Unsaved {
+    pub fn count(&self) -> usize {
+        self.0.lock().len()
+    }
+
+    fn keep(&self, messages: Vec<Message>) {
+        let mut waiting = self.0.lock();
+        waiting.extend(messages);
+        let mut size: usize = waiting.iter().map(|message| message.text.len()).sum();
+        while size > UNSAVED_LIMIT {
+            size -= waiting.pop_front().map_or(size, |dropped| dropped.text.len());
+        }
+    }
+}
+
+fn store(db: &Db, messages: &[Message], admission: Admission) -> Result<Captured> {
+    let mut outcome = Captured::default();
+    for message in messages {
+        // A retry must not bring back the answer to a forgotten prompt.
+        if !db.is_forgotten_turn(message.turn)? && db.add_message(message, admission)? {
+            outcome.captured.push(message.clone());
+        } else {
+            outcome.duplicates += 1;
+        }
+    }
+    Ok(outcome)
+}
+
+impl Brain {
+    /// The messages of a run, or none if the caller may not write.
+    pub(crate) fn messages_of(&self, caller: &Caller, source: &str, run: &str, drafts: Vec<Draft>) -> Vec<Message> {
+        if caller.access != Access::Write {
+            return Vec::new();
+        }
+        let (origin, session) = (&caller.origin, caller.session.as_str());
+        let project = caller.projects.first().map(String::as_str);
+        let turn = MessageId(digest(&[&origin.agent, &origin.identity().unwrap_or_default(), session, run]));
+        let messages = admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string() }, drafts);
+        messages.into_iter().map(|message| Message { turn, ..message }).collect()
+    }
+
+    /// Stores a turn. When this returns without error, the turn is on disk.
+    pub fn capture(&self, caller: &Caller, turn: Turn, now: Timestamp) -> Result<Captured> {
+        let messages = self.messages_of(caller, LIVE, &turn.run, turn.drafts.clone());
+        if messages.is_empty() {
+            return Ok(Captured::default());
+        }
+        let saved = self.save(messages, |access, messages| self.learn_from_run(access, caller, &turn, messages, now));
+        self.worker.wake();
+        saved
+    }
+
+    /// Stores part of a running turn in the background, for a caller that must not wait.
+    pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
+        self.unsaved.keep(self.messages_of(caller, LIVE, run, vec![draft]));
+        self.worker.wake();
+    }
+
+    /// Stores turns from the host's own records, leaving out what was captured live.
+    pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
+        let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
+        let messages = turns.into_iter().flat_map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
+        let messages: Vec<_> = messages.collect();
+        if !dry_run {
+            return self.write(|access| store(access.db, &messages, admission));
+        }
+        self.read(|access| {
+            let known: Vec<bool> = messages.iter().map(|message| access.db.knows(message, admission)).collect::<Result<_>>()?;
+            let captured: Vec<_> = messages.iter().zip(&known).filter(|(_, known)| !**known).map(|(new, _)| new.clone()).collect();
+            Ok(Captured { duplicates: known.len() - captured.len(), captured })
+        })
+    }
+
+    /// A live tool result, by the id of its call.
+    pub(crate) fn tool_result(&self, view: &View, call: &str) -> Result<Option<Message>> {
+        Ok(view.db.messages_given_as(LIVE, call)?.into_iter().find(|message| view.sees(message)))
+    }
+
+    fn save(&self, messages: Vec<Message>, then: impl FnOnce(&Transaction, &[Message]) -> Result<()>) -> Result<Captured> {
+        let admission = Admission { review: true, ..Admission::default() };
+        let mut waiting = Vec::new();
+        let saved = self.write(|access| {
+            waiting = std::mem::take(&mut *self.unsaved.0.lock()).into();
+            store(access.db, &waiting, admission)?;
+            let outcome = store(access.db, &messages, admission)?;
+            then(access, &outcome.captured)?;
+            Ok(outcome)
+        });
+        self.health.track(Area::Capture, saved).inspect_err(|_| self.unsaved.keep([waiting, messages].concat()))
+    }
+
+    /// Writes what is only in RAM: turns that the disk refused, and when messages were last used.
+    pub(crate) fn save_pending(&self) -> Result<()> {
+        if self.unsaved.count() > 0 {
+            self.save(Vec::new(), |_, _| Ok(()))?;
+        }
+        let uses = self.injections.take_uses();
+        if uses.is_empty() {
+            return Ok(());
+        }
+        self.write(|access| uses.iter().try_for_each(|(&message, &time)| access.db.put_use(message, time)))
+    }
+}

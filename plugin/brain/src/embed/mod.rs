@@ -1,0 +1,142 @@
+//! Text into vectors, by a local ONNX model or, if the user asks for it, a service.
+
+mod fetch;
+mod local;
+mod model;
+mod remote;
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+pub use fetch::Progress;
+pub use local::quiesce;
+pub use model::Model;
+use once_cell::sync::{Lazy, OnceCell};
+use parking_lot::{Mutex, MutexGuard};
+use simsimd::SpatialSimilarity;
+
+use crate::{Environment, Error, Result, config::EmbeddingConfig, text::Term};
+
+/// How long a failure to load is believed before trying again.
+const RETRY_AFTER: Duration = Duration::from_secs(2);
+/// Unrelated sentences, to learn what cosine a model gives for "nothing in common".
+const PROBES: [&str; 2] = ["The ferry leaves the harbour at dawn.", "Compile the parser with warnings enabled."];
+
+pub(crate) struct Embedding {
+    pub vector: Vec<i8>,
+    /// How much of the text the model can read, from 0 to 1.
+    pub readable: f32,
+    /// The word that each telling token belongs to.
+    pub tokens: Vec<Term>,
+    /// The sign bits of those tokens, one after another.
+    pub codes: Vec<u8>,
+}
+
+impl Embedding {
+    fn of_vector(values: &[f32]) -> Self {
+        let largest = values.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+        let vector = values.iter().map(|value| (value / largest * 127.0).round() as i8).collect();
+        Self { vector, readable: 1.0, tokens: Vec::new(), codes: Vec::new() }
+    }
+}
+
+/// One bit a value: whether it is above zero.
+pub(crate) fn signs<T: Copy + Default + PartialOrd>(values: &[T]) -> impl Iterator<Item = u8> {
+    values.chunks(8).map(|eight| eight.iter().fold(0, |byte, &value| byte << 1 | u8::from(value > T::default())))
+}
+
+pub(crate) fn cosine(one: &[i8], other: &[i8]) -> f32 {
+    i8::cosine(one, other).map_or(0.0, |distance| 1.0 - distance as f32)
+}
+
+enum Session {
+    Unloaded,
+    Failed(String, Instant),
+    Ready(Box<local::Local>),
+}
+
+pub(crate) struct Embedder {
+    pub model: Model,
+    folders: Vec<PathBuf>,
+    runtime: Option<PathBuf>,
+    session: Mutex<Session>,
+    baseline: OnceCell<f32>,
+}
+
+impl Embedder {
+    /// The process's model. It outlives the brains that use it, so reopening one costs no load.
+    pub fn shared(config: &EmbeddingConfig, environment: &Environment) -> Result<Arc<Self>> {
+        static LATEST: Lazy<Mutex<Option<Arc<Embedder>>>> = Lazy::new(Mutex::default);
+        let (model, runtime) = (Model::named(config)?, config.runtime.clone());
+        let folders = vec![environment.package.clone(), environment.downloads.clone()];
+        let mut latest = LATEST.lock();
+        latest.take_if(|known| (&known.model, &known.folders, &known.runtime) != (&model, &folders, &runtime));
+        let new = || Arc::new(Self { model, folders, runtime, session: Mutex::new(Session::Unloaded), baseline: OnceCell::new() });
+        Ok(latest.get_or_insert_with(new).clone())
+    }
+
+    /// Downloads a model that the user has chosen and that is not here yet. The default comes with
+    /// the package, so nothing touches the network unasked.
+    pub fn download_if_chosen(&self) -> Result<()> {
+        match (&self.model, self.folders.last()) {
+            (Model::Hub(hub), Some(downloads)) if !self.model.is_default() && hub.folder_in(&self.folders).is_none() => {
+                fetch::model(hub, downloads, &|_| {})
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Embeds one text, loading the model if need be. A local model never gets a batch, because a
+    /// quantized one's output depends on what else is in it.
+    pub fn embed(&self, text: &str, deadline: Instant) -> Result<Embedding> {
+        if let Model::Service(service) = &self.model {
+            return Ok(service.embed(&[text], deadline)?.remove(0));
+        }
+        let mut session = self.session.try_lock_until(deadline).ok_or_else(|| Error::Model("the embedder is not answering".into()))?;
+        if !matches!(*session, Session::Ready(_)) && !matches!(*session, Session::Failed(_, at) if at.elapsed() < RETRY_AFTER) {
+            *session = match local::Local::load(&self.model, &self.folders, self.runtime.as_deref()) {
+                Ok(local) => Session::Ready(Box::new(local)),
+                Err(error) => Session::Failed(error.to_string(), Instant::now()),
+            };
+        }
+        let result = match &mut *session {
+            Session::Ready(local) => local.embed(text),
+            Session::Failed(cause, _) => Err(Error::Model(cause.clone())),
+            Session::Unloaded => unreachable!("it was just loaded"),
+        };
+        // A waiting prompt goes before the next part of a bulk import.
+        MutexGuard::unlock_fair(session);
+        result
+    }
+
+    pub fn embed_all(&self, texts: &[&str], deadline: Instant) -> Result<Vec<Embedding>> {
+        match &self.model {
+            Model::Service(service) => service.embed(texts, deadline),
+            _ => texts.iter().map(|text| self.embed(text, deadline)).collect(),
+        }
+    }
+
+    /// The cosine of unrelated texts: near 0 for the default model, near 0.7 for some others.
+    pub fn baseline(&self, deadline: Instant) -> Result<f32> {
+        if let Some(&baseline) = self.baseline.get() {
+            return Ok(baseline);
+        }
+        let probes = self.embed_all(&PROBES, deadline)?;
+        Ok(*self.baseline.get_or_init(|| cosine(&probes[0].vector, &probes[1].vector).clamp(0.0, 0.9)))
+    }
+}
+
+/// Downloads whichever of ONNX Runtime and the configured model none of `folders` has, into the last of them.
+pub fn fetch(config: &EmbeddingConfig, folders: &[PathBuf], progress: &dyn Fn(Progress)) -> Result<()> {
+    let (model, Some(into)) = (Model::named(config)?, folders.last()) else { return Ok(()) };
+    if !matches!(model, Model::Service(_)) && config.runtime.is_none() && local::runtime_in(folders).is_none() {
+        fetch::runtime(into, progress)?;
+    }
+    match model {
+        Model::Hub(hub) if hub.folder_in(folders).is_none() => fetch::model(&hub, into, progress),
+        _ => Ok(()),
+    }
+}

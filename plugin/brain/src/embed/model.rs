@@ -1,0 +1,118 @@
+//! Which model a setting names, and where its files are.
+
+use std::path::{Path, PathBuf};
+
+use fastembed::{EmbeddingModel, Pooling, TextEmbedding};
+
+use super::remote::Service;
+use crate::{Error, Result, config::EmbeddingConfig, id::digest};
+
+pub(super) const TOKENIZER_FILES: [&str; 4] = ["tokenizer.json", "config.json", "special_tokens_map.json", "tokenizer_config.json"];
+/// Where a model's folder may keep its network, in order of preference.
+const NETWORK_FILES: [&str; 5] =
+    ["model_quantized.onnx", "onnx/model_quantized.onnx", "model.onnx", "onnx/model.onnx", "model_optimized.onnx"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Model {
+    Hub(Hub),
+    Folder(PathBuf),
+    Service(Service),
+}
+
+/// A model published on Hugging Face.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hub {
+    pub(super) repository: String,
+    pub(super) network: String,
+    /// Weights that do not fit in the network's own file.
+    pub(super) extras: Vec<String>,
+    pub(super) pooling: Option<Pooling>,
+}
+
+impl Hub {
+    fn of(model: &EmbeddingModel) -> Result<Self> {
+        let info = TextEmbedding::get_model_info(model).map_err(|error| Error::Config(error.to_string()))?;
+        Ok(Self {
+            repository: info.model_code.clone(),
+            network: info.model_file.clone(),
+            extras: info.additional_files.clone(),
+            pooling: TextEmbedding::get_default_pooling_method(model),
+        })
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        TOKENIZER_FILES.into_iter().chain(self.extras.iter().map(String::as_str)).chain([self.network.as_str()])
+    }
+
+    pub(super) fn folder_under(&self, root: &Path) -> PathBuf {
+        root.join("models").join(&self.repository)
+    }
+
+    pub(super) fn folder_in(&self, roots: &[PathBuf]) -> Option<PathBuf> {
+        roots.iter().map(|root| self.folder_under(root)).find(|folder| self.files().all(|file| folder.join(file).is_file()))
+    }
+}
+
+impl Model {
+    pub fn named(config: &EmbeddingConfig) -> Result<Self> {
+        let name = config.model.as_str();
+        if let Some(url) = &config.url {
+            if ["english", "multilingual"].contains(&name) {
+                return Err(Error::Config("embedding.model: name the model that embedding.url serves".into()));
+            }
+            return Ok(Self::Service(Service { url: url.clone(), model: name.into(), key: config.api_key.clone() }));
+        }
+        match (name, name.parse()) {
+            ("english", _) => Hub::of(&EmbeddingModel::AllMiniLML6V2Q).map(Self::Hub),
+            // The same repository's quantized network is a quarter of the size.
+            ("multilingual", _) => Hub::of(&EmbeddingModel::ParaphraseMLMiniLML12V2)
+                .map(|hub| Self::Hub(Hub { network: "onnx/model_quantized.onnx".into(), ..hub })),
+            (_, Ok(model)) => Hub::of(&model).map(Self::Hub),
+            _ if Path::new(name).is_absolute() => Ok(Self::Folder(name.into())),
+            _ => Err(Error::Config(format!(
+                "embedding.model: {name:?} is not \"english\", \"multilingual\", a fastembed model such as \
+                 \"BGESmallZHV15\", or the absolute path of a folder"
+            ))),
+        }
+    }
+
+    pub fn is_default(&self) -> bool {
+        Self::named(&EmbeddingConfig::default()).is_ok_and(|default| default == *self)
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Hub(hub) => hub.repository.clone(),
+            Self::Folder(folder) => folder.display().to_string(),
+            Self::Service(service) => service.model.clone(),
+        }
+    }
+
+    /// Recorded with each vector, since those of different models cannot be compared.
+    pub(crate) fn id(&self) -> i64 {
+        match self {
+            Self::Hub(hub) => digest(&[&hub.repository, &hub.network]),
+            _ => digest(&[&self.name()]),
+        }
+    }
+
+    /// The model's folder, and what to load from it.
+    pub(super) fn locate(&self, roots: &[PathBuf]) -> Result<(PathBuf, Hub)> {
+        let found = match self {
+            Self::Hub(hub) => hub.folder_in(roots).map(|folder| (folder, hub.clone())),
+            Self::Folder(folder) => NETWORK_FILES.iter().find(|file| folder.join(file).is_file()).map(|&network| {
+                let pooling = Some(pooling_in(folder));
+                (folder.clone(), Hub { repository: self.name(), network: network.into(), extras: Vec::new(), pooling })
+            }),
+            Self::Service(_) => None,
+        };
+        found.ok_or_else(|| Error::Model(format!("the embedding model {} is missing", self.name())))
+    }
+}
+
+/// As sentence-transformers records it.
+fn pooling_in(folder: &Path) -> Pooling {
+    let config = std::fs::read(folder.join("1_Pooling/config.json")).ok();
+    let config: Option<serde_json::Value> = config.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    if config.is_some_and(|config| config["pooling_mode_cls_token"] == true) { Pooling::Cls } else { Pooling::Mean }
+}

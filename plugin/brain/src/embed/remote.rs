@@ -1,0 +1,52 @@
+//! An OpenAI-compatible embeddings service.
+
+use std::time::Instant;
+
+use once_cell::sync::OnceCell;
+use serde::Deserialize;
+
+use super::Embedding;
+use crate::{
+    Error, Result,
+    runtime::{RUNTIME, with_causes},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Service {
+    pub(super) url: String,
+    pub(super) model: String,
+    pub(super) key: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    data: Vec<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    #[serde(default)]
+    index: usize,
+    embedding: Vec<f32>,
+}
+
+impl Service {
+    pub(super) fn embed(&self, texts: &[&str], deadline: Instant) -> Result<Vec<Embedding>> {
+        static CLIENT: OnceCell<reqwest::Client> = OnceCell::new();
+        let reply = RUNTIME.block_on(async {
+            let client = CLIENT.get_or_try_init(|| reqwest::Client::builder().build())?;
+            let mut request = client.post(format!("{}/embeddings", self.url.trim_end_matches('/')));
+            if let Some(key) = &self.key {
+                request = request.bearer_auth(key);
+            }
+            let request = request.json(&serde_json::json!({"model": self.model, "input": texts}));
+            request.timeout(deadline.saturating_duration_since(Instant::now())).send().await?.error_for_status()?.json::<Reply>().await
+        });
+        let mut items = reply.map_err(|error| Error::Model(format!("the embeddings service failed: {}", with_causes(&error))))?.data;
+        if items.len() != texts.len() || items.iter().any(|item| item.embedding.is_empty()) {
+            return Err(Error::Model("the embeddings service did not return one vector for each text".into()));
+        }
+        items.sort_by_key(|item| item.index);
+        Ok(items.iter().map(|item| Embedding::of_vector(&item.embedding)).collect())
+    }
+}

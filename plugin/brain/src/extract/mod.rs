@@ -1,0 +1,186 @@
+//! Finds facts in a message by grammar alone. A missed fact is cheap, since the message can still be
+//! searched, and a wrong one is expensive: every rule here errs towards silence.
+
+mod clauses;
+mod structure;
+
+use jiff::{Timestamp, civil::Date};
+pub(crate) use structure::{describe, normal_key};
+
+use self::clauses::Clause;
+use crate::{
+    Basis, Brain, Fact, Kind, Message, Result, Role, Statement, Subject, SubjectKind, day_of, gate,
+    language::{LEXICON, Language},
+    shelf::View,
+    store::Stage,
+    text,
+};
+
+const BATCH: usize = 64;
+/// A longer message is a pasted document more often than the user's own account.
+const LONGEST_MESSAGE: usize = 8000;
+const LONGEST_SENTENCE: usize = 420;
+const USER_CONFIDENCE: f32 = 0.8;
+const ASSISTANT_CONFIDENCE: f32 = 0.6;
+
+/// Whose words these are, which decides what may be believed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Voice {
+    User,
+    /// The user asked for it to be kept, so even a doubtful sentence counts.
+    Told,
+    /// Only reports of its own work count.
+    Assistant,
+    /// It has looked with its tools, so the causes that it names count too.
+    AssistantWithTools,
+}
+
+/// The statements in a text, with dates resolved against the day on which it was said.
+pub(crate) fn statements(message: &str, today: Date, voice: Voice) -> Vec<Statement> {
+    let mut found: Vec<Statement> = Vec::new();
+    if text::width(message) > LONGEST_MESSAGE && voice != Voice::Told {
+        return found;
+    }
+    let mut before: Option<Clause> = None;
+    for clause in clauses::of(message) {
+        let whole = before.as_ref().and_then(|before| structure::continued(message, before, &clause));
+        if let Some((joined, reason)) = whole.filter(|(joined, _)| is_claim(joined, voice)) {
+            // The reason belongs to the sentence before, which is restated with it.
+            found.pop_if(|last| joined.text.contains(&last.text));
+            found.extend(judge(&joined, Some(reason), today, voice));
+        } else if is_claim(&clause, voice) {
+            found.extend(judge(&clause, structure::reason(&clause), today, voice));
+        }
+        before = Some(clause).filter(|clause| !clause.is_question);
+    }
+    found
+}
+
+/// Whether the speaker asserts this, in their own voice.
+fn is_claim(clause: &Clause, voice: Voice) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    let is_doubtful = || cues.hypothesis.is_match(plain) && structure::kind(clause) != Some(Kind::Rule);
+    voice == Voice::Told
+        || !(clause.is_question
+            || clause.is_borrowed
+            || text::width(clause.text) > LONGEST_SENTENCE
+            || cues.hearsay.is_match(plain)
+            || clause.text.contains(text::MASK)
+            || is_doubtful())
+}
+
+fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice: Voice) -> Option<Statement> {
+    let cues = &clause.language.cues;
+    let is_correction = voice == Voice::User && cues.correction.is_match(&text::simplified(clause.quote));
+    let kind = structure::kind(clause).filter(|&kind| !is_correction || kind == Kind::Rule).or(is_correction.then_some(Kind::Lesson));
+    let (kind, confidence) = match voice {
+        Voice::Told => (kind.unwrap_or(Kind::Fact), 1.0),
+        Voice::User if is_worth_keeping(clause, kind, reason.as_ref()) => (kind.unwrap_or(Kind::Fact), USER_CONFIDENCE),
+        Voice::Assistant | Voice::AssistantWithTools if cues.report.is_match(&clause.plain) && substance(clause) >= 2 => {
+            (kind.filter(|&kind| kind == Kind::Change).unwrap_or(Kind::Event), ASSISTANT_CONFIDENCE)
+        }
+        Voice::AssistantWithTools if reason.is_some() && kind == Some(Kind::Problem) => (Kind::Problem, ASSISTANT_CONFIDENCE),
+        _ => return None,
+    };
+    Some(structure::fill(Statement::plain(kind, clause.text, confidence), clause, reason, today))
+}
+
+/// Whether it would mean something to a reader who sees it alone, months later.
+fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structure::Reason>) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    match kind {
+        Some(Kind::Rule) => return substance(clause) >= 1,
+        Some(Kind::Lesson) => return substance(clause) >= 3,
+        _ => {}
+    }
+    let is_declared = matches!(kind, Some(Kind::Decision | Kind::Commitment | Kind::Problem | Kind::Change));
+    let is_statement = cues.statement.is_match(plain);
+    let is_request = cues.request.is_match(plain) && !matches!(kind, Some(Kind::Decision | Kind::Commitment));
+    let needed = if matches!(kind, None | Some(Kind::Preference)) || clause.has_date() { 1 } else { 2 };
+    (is_statement || is_declared || reason.is_some())
+        && !is_request
+        && !cues.small_talk.is_match(plain)
+        && !cues.dangling.is_match(plain)
+        && !cues.passing.is_match(plain)
+        && substance(clause) >= needed
+}
+
+/// How many of its words carry information.
+fn substance(clause: &Clause) -> usize {
+    text::gist(&clause.language.cues.hollow.replace_all(&clause.plain, " ")).len()
+}
+
+/// Whether a text is a passing state, which has no place in a profile.
+pub(crate) fn is_passing(text: &str) -> bool {
+    Language::of(text).cues.passing.is_match(&text::simplified(text))
+}
+
+/// Whether a stretch of a message lies in a sentence that its speaker asserts.
+pub(crate) fn is_asserted(message: &str, quote: &str) -> bool {
+    let overlaps = |clause: &Clause| clause.quote.contains(quote) || quote.contains(clause.text);
+    clauses::of(message).iter().any(|clause| overlaps(clause) && is_claim(clause, Voice::User))
+}
+
+/// Whether a prompt asks for something to be remembered.
+pub fn asks_to_remember(prompt: &str) -> bool {
+    Language::of(prompt).cues.remember.is_match(&text::simplified(prompt))
+}
+
+/// A candidate fact, with what follows from who said it and where.
+pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -> Fact {
+    let mut fact = Fact::new(statement, basis, message);
+    let (cues, plain) = (&Language::of(&fact.text).cues, text::simplified(&fact.text).into_owned());
+    if fact.kind == Kind::Rule && cues.universal.is_match(&plain) {
+        fact.project = None;
+    }
+    if fact.subject.is_none() && message.role == Role::User && !LEXICON.is_user(&message.speaker) && cues.first_person.is_match(&plain) {
+        fact.statement.subject = Some(Subject { kind: SubjectKind::Person, name: message.speaker.clone() });
+    }
+    if let Some(project) = fact.project.as_deref().filter(|_| fact.subject.is_none()) {
+        let name = project.trim_end_matches('/').rsplit(['/', '\\', ':']).next().unwrap_or(project).to_owned();
+        fact.statement.subject = Some(Subject { kind: SubjectKind::Project, name });
+    }
+    fact
+}
+
+fn voice(view: &View, message: &Message) -> Result<Voice> {
+    Ok(match message.role {
+        Role::User => Voice::User,
+        _ if view.turn(message.turn)?.iter().any(|other| other.role == Role::Tool) => Voice::AssistantWithTools,
+        _ => Voice::Assistant,
+    })
+}
+
+impl Brain {
+    /// Extracts from the oldest waiting messages. False if there were none.
+    pub(crate) fn extract_some(&self) -> Result<bool> {
+        // The grammar runs outside the write lock.
+        let batch = self.read(|access| {
+            let read = |seq| {
+                let Some(message) = access.db.message_at(seq)? else { return Ok((seq, None)) };
+                let scope = self.config.scope(&message.origin);
+                let view = access.view(&scope);
+                drop(view.graph()?);
+                let found = statements(&message.text, day_of(message.time, &self.zone), voice(&view, &message)?);
+                let facts: Vec<_> = found.into_iter().map(|statement| candidate(statement, Basis::Extracted, &message)).collect();
+                Ok((seq, Some((scope.clone(), facts))))
+            };
+            access.db.due(Stage::Extract, Timestamp::MAX, BATCH)?.into_iter().map(read).collect::<Result<Vec<_>>>()
+        })?;
+        if batch.is_empty() {
+            return Ok(false);
+        }
+        self.write(|access| {
+            for (seq, found) in batch {
+                // It is gone from the queue if it was forgotten, or another process was quicker.
+                if let (true, Some((scope, facts))) = (access.db.dequeue(Stage::Extract, seq)?, found) {
+                    facts.into_iter().try_for_each(|fact| gate::propose(&access.view(&scope), fact).map(drop))?;
+                }
+            }
+            Ok(true)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,195 @@
+//! What a user does to facts by hand: remember, correct, pin and resolve.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::FactView;
+use crate::{
+    Basis, Brain, Caller, Draft, Error, Fact, FactId, Kind, Message, Relation, Result, Role, Statement, Status, day_of,
+    extract::{self, Voice},
+    gate,
+    shelf::View,
+    store::Admission,
+    text,
+};
+
+const LONGEST_NOTE: usize = 20_000;
+const SOURCE: &str = "remember";
+
+/// On whose word something is remembered.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Vouch {
+    #[default]
+    User,
+    /// The agent thought it worth keeping. It cannot override the user, or set a rule.
+    Agent,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Remember {
+    pub text: String,
+    /// Makes `text` the value of this key, in place of any earlier one.
+    pub key: Option<String>,
+    pub kind: Option<Kind>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// Put it in every anchor.
+    #[serde(default)]
+    pub pin: bool,
+    /// Only show the structure that the rules find in the text.
+    #[serde(default)]
+    pub dry_run: bool,
+    #[serde(skip)]
+    pub vouch: Vouch,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Remembered {
+    Stored { facts: Vec<FactView> },
+    Found { facts: Vec<Statement> },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Correct {
+    pub id: FactId,
+    pub text: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub id: FactId,
+    pub pinned: Option<bool>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Resolve {
+    /// The side of a conflict that is right.
+    pub keep: FactId,
+    /// Both sides are true.
+    #[serde(default)]
+    pub both: bool,
+}
+
+/// Stores a message that was given to be kept, and commits all that it states.
+pub(crate) fn tell(view: &View, message: &Message, request: &Remember) -> Result<Vec<FactId>> {
+    if !view.db.add_message(message, Admission { skip_extraction: true, ..Admission::default() })? {
+        return view.db.facts_citing(message.id);
+    }
+    let today = day_of(message.time, view.zone);
+    let whole = || Statement::plain(Kind::Fact, &message.text, 1.0);
+    let mut statements = match &request.key {
+        Some(key) => {
+            let value = message.text.get(key.trim().len() + 2..).unwrap_or(&message.text).to_owned();
+            let described = extract::describe(whole(), today);
+            vec![Statement { kind: Kind::Fact, key: Some(extract::normal_key(key)), value: Some(value), ..described }]
+        }
+        None => extract::statements(&message.text, today, Voice::Told),
+    };
+    if statements.is_empty() {
+        statements.push(whole());
+    }
+    let commit = |mut statement: Statement| {
+        statement.kind = request.kind.unwrap_or(statement.kind);
+        statement.tags.extend(request.tags.iter().map(|tag| text::mask(tag).trim_start_matches('#').to_owned()));
+        let fact = match request.vouch {
+            Vouch::User => Fact { pinned: request.pin, ..extract::candidate(statement, Basis::Told, message) },
+            Vouch::Agent => extract::candidate(Statement { confidence: 0.6, ..statement }, Basis::Inferred, message),
+        };
+        gate::commit(view, fact)
+    };
+    statements.into_iter().map(commit).collect()
+}
+
+/// Replaces a fact with the user's new wording.
+pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec<FactId>> {
+    let old = view.graph()?.require(old)?;
+    let message = Message { project: old.project.clone(), ..message.clone() };
+    let told = tell(view, &message, &Remember { kind: Some(old.kind).filter(|kind| kind.is_spoken()), pin: old.pinned, ..Remember::default() })?;
+    let newer = told.first().filter(|_| !told.contains(&old.id)).map(|&id| view.graph()?.require(id)).transpose()?;
+    newer.iter().try_for_each(|newer| gate::supersede(view, newer, old.id))?;
+    Ok(told)
+}
+
+impl Brain {
+    fn note(&self, caller: &Caller, words: &str, vouch: Vouch, now: Timestamp) -> Result<Message> {
+        if words.chars().nth(LONGEST_NOTE).is_some() {
+            return Err(Error::TooLarge { what: "the text to remember".into(), limit: format!("{LONGEST_NOTE} characters") });
+        }
+        let mut draft = Draft::new(if vouch == Vouch::User { Role::User } else { Role::Assistant }, words, now);
+        if let Some(sender) = caller.origin.group_sender().filter(|_| vouch == Vouch::User) {
+            draft.speaker = sender.into();
+        }
+        self.messages_of(caller, SOURCE, &now.to_string(), vec![draft]).pop().ok_or_else(|| Error::Invalid("there is no text to remember".into()))
+    }
+
+    fn edit_facts(&self, caller: &Caller, edit: impl FnOnce(&View) -> Result<Vec<FactId>>) -> Result<Vec<FactView>> {
+        let facts = self.edit(&caller.writes(&self.config)?, |view| {
+            let ids = edit(view)?;
+            let graph = view.graph()?;
+            view.present_all(ids.iter().filter_map(|&id| graph.get(id)))
+        });
+        self.worker.wake();
+        facts
+    }
+
+    pub fn remember(&self, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
+        if request.dry_run {
+            return Ok(Remembered::Found { facts: extract::statements(&text::mask(&request.text), day_of(now, &self.zone), Voice::User) });
+        }
+        caller.writes(&self.config)?;
+        if request.kind.is_some_and(|kind| !kind.is_spoken()) {
+            return Err(Error::Invalid("kind: summaries and states are written by Causeway itself".into()));
+        }
+        let words = match request.key.as_deref().filter(|_| !request.text.trim().is_empty()) {
+            Some(key) if extract::normal_key(key).is_empty() => return Err(Error::Invalid("key: it is empty".into())),
+            Some(key) => format!("{}: {}", key.trim(), request.text.trim()),
+            None => request.text.clone(),
+        };
+        let message = self.note(caller, &words, request.vouch, now)?;
+        Ok(Remembered::Stored { facts: self.edit_facts(caller, |view| tell(view, &message, request))? })
+    }
+
+    pub fn correct(&self, caller: &Caller, request: &Correct, now: Timestamp) -> Result<Vec<FactView>> {
+        caller.writes(&self.config)?;
+        let message = self.note(caller, &request.text, Vouch::User, now)?;
+        self.edit_facts(caller, |view| correct(view, request.id, &message))
+    }
+
+    pub fn pin(&self, caller: &Caller, request: &Pin) -> Result<Vec<FactView>> {
+        self.edit_facts(caller, |view| {
+            let fact = view.graph()?.require(request.id)?;
+            view.db.put_fact(&Fact { pinned: request.pinned.unwrap_or(true), ..Fact::clone(&fact) }).map(|()| vec![fact.id])
+        })
+    }
+
+    pub fn resolve(&self, caller: &Caller, request: &Resolve) -> Result<Vec<FactView>> {
+        self.edit_facts(caller, |view| {
+            let graph = view.graph()?;
+            let kept = Fact { status: Status::Current, ..Fact::clone(&*graph.require(request.keep)?) };
+            let rivals: Vec<_> = graph.either_way(kept.id, Relation::Conflicts).into_iter().map(|(link, other)| (link.clone(), other.clone())).collect();
+            drop(graph);
+            if rivals.is_empty() {
+                return Err(Error::Invalid(format!("{} is in no conflict", kept.id)));
+            }
+            view.db.put_fact(&kept)?;
+            for (link, rival) in &rivals {
+                view.db.delete_link(link.from, Relation::Conflicts, link.to)?;
+                match (request.both, rival.status) {
+                    // The link records that the pair has been looked at.
+                    (true, _) => {
+                        view.db.put_link(&crate::Link { relation: Relation::Relates, inferred: false, ..link.clone() })?;
+                        view.db.put_fact(&Fact { status: Status::Current, ..Fact::clone(rival) })?;
+                    }
+                    (false, Status::Held) => gate::reject(view, rival)?,
+                    (false, _) => gate::supersede(view, &kept, rival.id)?,
+                }
+            }
+            Ok([kept.id].into_iter().chain(rivals.iter().map(|(_, rival)| rival.id)).collect())
+        })
+    }
+}

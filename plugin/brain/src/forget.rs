@@ -1,0 +1,206 @@
+//! Erases turns, all that was derived from them, and their bytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Audience, Basis, Brain, Caller, Error, Fact, FactId, Message, MessageId, Moment, Relation, Result, Role,
+    audience::Scope,
+    brain::Transaction,
+    gate, guardian,
+    health::Area,
+    shelf::View,
+    store::{Stage, Tombstone},
+    text,
+};
+
+/// Set from the erasing transaction until the bytes are gone everywhere, so that a crash cannot skip that.
+const SCRUB_DUE: &str = "scrub-due";
+const SHOWN: usize = 50;
+
+/// Several selectors narrow each other.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Forget {
+    #[serde(default)]
+    pub ids: Vec<String>,
+    pub session: Option<String>,
+    /// A speaker's name, or `channel:senderId`.
+    pub person: Option<String>,
+    pub since: Option<Moment>,
+    pub until: Option<Moment>,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Forgotten {
+    pub dry_run: bool,
+    pub turns: usize,
+    pub messages: usize,
+    pub facts: usize,
+    pub ids: Vec<MessageId>,
+    /// In a dry run, the start of the first messages that the caller may read.
+    pub preview: Vec<String>,
+    /// Copies that may still hold the text.
+    pub unreachable: Vec<String>,
+}
+
+/// Deletes messages and what rests on them, in one scope. Returns how many facts went.
+///
+/// A fact that was also said elsewhere is found again there, and what it had replaced is judged anew.
+pub(crate) fn erase(view: &View, messages: &[MessageId]) -> Result<usize> {
+    let doomed: BTreeSet<FactId> = messages.iter().map(|&id| view.db.facts_citing(id)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let erased: BTreeSet<_> = messages.iter().collect();
+    let (mut replaced, mut survivors) = (Vec::new(), Vec::new());
+    for &id in &doomed {
+        let Some(fact) = view.db.fact(id, None)? else { continue };
+        let links = view.db.links_from(id)?;
+        replaced.extend(links.iter().filter(|link| link.relation == Relation::Supersedes).map(|link| link.to));
+        // What a summary covered is summarised again by the next dream.
+        links.iter().filter(|link| !doomed.contains(&link.to)).try_for_each(|link| view.db.enqueue(Stage::Dream, link.to.0, Some(Timestamp::UNIX_EPOCH)))?;
+        survivors.extend(fact.sources().filter(|id| fact.kind.is_spoken() && !erased.contains(id)).map(|id| (id, fact.clone())));
+    }
+    doomed.iter().try_for_each(|&id| view.db.delete_fact(id))?;
+    messages.iter().try_for_each(|&id| view.db.delete_message(id))?;
+    for (id, old) in survivors {
+        let Some(message) = view.db.message(id)? else { continue };
+        if message.text.contains(&old.quote) {
+            let fact = Fact { pinned: old.pinned, verdict: old.verdict, ..Fact::new(old.statement, old.basis, &message) };
+            let is_visible = view.sees(&message) && (old.status != crate::Status::Rejected || old.basis == Basis::Told);
+            is_visible.then(|| gate::propose(view, fact)).transpose()?;
+        } else {
+            view.db.enqueue(Stage::Extract, view.db.seq_of(id)?, Some(Timestamp::UNIX_EPOCH))?;
+        }
+    }
+    replaced.into_iter().try_for_each(|id| gate::revive(view, id))?;
+    Ok(doomed.len())
+}
+
+/// Erases messages of any scopes, and notes that they must not return.
+pub(crate) fn bury(access: &Transaction, config: &crate::Config, messages: &[Message]) -> Result<usize> {
+    let mut by_scope = BTreeMap::<Scope, Vec<MessageId>>::new();
+    for message in messages {
+        access.db.put_tombstone(&Tombstone::of(message))?;
+        by_scope.entry(config.scope(&message.origin)).or_default().push(message.id);
+    }
+    access.db.put_entry(SCRUB_DUE, &true)?;
+    by_scope.iter().map(|(scope, ids)| erase(&access.view(scope), ids)).sum()
+}
+
+impl Brain {
+    pub fn forget(&self, caller: &Caller, request: &Forget, now: Timestamp) -> Result<Forgotten> {
+        let scope = caller.writes(&self.config)?;
+        let Forget { ids, session, person, since, until, dry_run } = request;
+        if ids.is_empty() && session.is_none() && person.is_none() && since.is_none() && until.is_none() {
+            return Err(Error::Invalid("say what to forget: ids, session, person, since or until".into()));
+        }
+        let mut outcome = Forgotten { dry_run: *dry_run, ..Forgotten::default() };
+        let mut run = |access: &Transaction| {
+            let messages = self.select(access, caller, &scope, request)?;
+            outcome.turns = messages.iter().map(|message| message.turn).collect::<BTreeSet<_>>().len();
+            outcome.messages = messages.len();
+            outcome.ids = messages.iter().map(|message| message.id).collect();
+            if *dry_run {
+                let readable = messages.iter().filter(|message| self.config.scope(&message.origin) == scope).take(SHOWN);
+                outcome.preview = readable.map(|message| format!("{}: {}", message.speaker, text::clip(&text::one_line(&message.text), 160))).collect();
+                let facts = messages.iter().map(|message| access.db.facts_citing(message.id)).collect::<Result<Vec<_>>>()?;
+                outcome.facts = facts.into_iter().flatten().collect::<BTreeSet<_>>().len();
+            } else if !messages.is_empty() {
+                guardian::list_forgotten(&self.path, messages.iter().map(Tombstone::of))?;
+                outcome.facts = bury(access, &self.config, &messages)?;
+            }
+            Ok(())
+        };
+        if *dry_run { self.read(&mut run)? } else { self.write(&mut run)? }
+        outcome.unreachable = self.unreachable(scope.audience == Audience::Owner);
+        if !dry_run && let Err(error) = self.health.track(Area::Guardian, self.scrub_if_due(now)) {
+            outcome.unreachable.push(format!("for now, freed space in the brain, its backups and the vault ({error}); this is tried again"));
+        }
+        self.worker.wake();
+        Ok(outcome)
+    }
+
+    /// Whole turns, with the messages that match and all that was said around them.
+    fn select(&self, access: &Transaction, caller: &Caller, scope: &Scope, request: &Forget) -> Result<Vec<Message>> {
+        let is_person = |message: &Message, person: &str| {
+            message.origin.identity().as_deref() == Some(person) || (message.role == Role::User && message.speaker.to_lowercase() == person.to_lowercase())
+        };
+        // In a shared chat, one member cannot erase another's words. The owner can.
+        let own = caller.origin.identity().filter(|identity| !self.config.owners().contains(identity) && caller.origin.group_sender().is_some());
+        let matches = |message: &Message| {
+            request.session.as_ref().is_none_or(|session| message.session == *session)
+                && request.person.as_deref().is_none_or(|person| is_person(message, person))
+                && crate::period::between(message.time, request.since, request.until, &self.zone)
+        };
+        // The owner can erase a person or a session in any audience of the agent, without reading it.
+        let is_by_identity = request.session.is_some() || request.person.as_ref().is_some_and(|person| person.contains(':'));
+        let reaches_all = scope.audience == Audience::Owner && is_by_identity && request.ids.is_empty();
+        let mut selected = Vec::new();
+        for other in access.scopes()?.iter().filter(|other| *other == scope || (reaches_all && other.agent == scope.agent)) {
+            let view = access.view(other);
+            let mut found = Vec::new();
+            if request.ids.is_empty() {
+                view.each_message_between(Timestamp::MIN..=Timestamp::MAX, |message| {
+                    found.extend(Some(message).filter(matches));
+                    true
+                })?;
+            }
+            for id in &request.ids {
+                found.extend(named(&view, id)?.into_iter().filter(matches));
+            }
+            let count = found.len();
+            found.retain(|message| own.is_none() || message.origin.identity() == own);
+            if found.len() < count && !request.ids.is_empty() {
+                return Err(Error::Denied("in a shared chat you can only forget your own turns".into()));
+            }
+            for turn in found.iter().map(|message| message.turn).collect::<BTreeSet<_>>() {
+                selected.extend(view.turn(turn)?);
+            }
+        }
+        selected.sort_by_key(|message| message.time);
+        Ok(selected)
+    }
+
+    /// Takes erased text out of the file, its log, the backups and the vault.
+    pub(crate) fn scrub_if_due(&self, now: Timestamp) -> Result<()> {
+        if self.read(|access| access.db.entry::<bool>(SCRUB_DUE))?.is_none() {
+            return Ok(());
+        }
+        let _one_at_a_time = crate::store::FileLock::wait(&self.path, "scrub")?;
+        let buried = self.read(|access| Ok(access.db.tombstones()?.len()))?;
+        self.attached()?.store.scrub()?;
+        self.renew_backups(now)?;
+        self.purge_vaults(now)?;
+        self.write(|access| if access.db.tombstones()?.len() == buried { access.db.delete_entry(SCRUB_DUE) } else { Ok(()) })
+    }
+
+    fn unreachable(&self, is_owner: bool) -> Vec<String> {
+        let mut copies = vec![
+            "the host's own transcripts, logs and trajectory records".to_owned(),
+            "MEMORY.md and other notes in the workspace, and files that were imported or exported".to_owned(),
+            "the chat service and the model providers".to_owned(),
+        ];
+        let files = self.config.record.iter().cloned().chain(guardian::set_aside(&self.path));
+        copies.extend(files.filter(|_| is_owner).map(|path| path.display().to_string()));
+        copies
+    }
+}
+
+/// The messages that an id stands for. An id that is already gone names none.
+fn named(view: &View, id: &str) -> Result<Vec<Message>> {
+    let ids: Vec<MessageId> = match (id.parse(), id.parse::<FactId>()) {
+        (Ok(message), _) => vec![message],
+        (_, Ok(fact)) => match view.graph()?.get(fact) {
+            Some(fact) if !fact.kind.is_spoken() && fact.evidence.len() > 1 => {
+                return Err(Error::Invalid(format!("{id} is a summary of many turns; forget the facts that it covers")));
+            }
+            fact => fact.into_iter().flat_map(|fact| fact.sources()).collect(),
+        },
+        _ => return Err(Error::Invalid(format!("{id:?} is not an id as search shows them, such as m-0123456789abcd"))),
+    };
+    ids.into_iter().filter_map(|id| view.message(id).transpose()).collect()
+}

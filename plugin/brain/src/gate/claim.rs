@@ -1,0 +1,251 @@
+//! Compares what two facts say: the same thing again, a newer value, or something else.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    Basis, COMPLETED, Fact, Kind, Role,
+    language::{LEXICON, Language, Pattern},
+    text::{self, Form, Term},
+};
+
+type Terms = BTreeSet<Term>;
+
+/// The words of one proposition.
+pub struct Gist {
+    /// Without its dates, and the words that only mark negation or revision.
+    pub terms: Terms,
+    /// Character pairs, which keep the order of an unspaced script.
+    pairs: Terms,
+    times: Terms,
+    pub negated: bool,
+}
+
+impl Gist {
+    pub fn of(sentence: &str) -> Self {
+        let (language, plain) = (Language::of(sentence), text::simplified(sentence));
+        let (cues, time_phrases) = (&language.cues, language.time_phrases(&plain));
+        let marks = [&cues.negation, &cues.revision, &cues.light].into_iter().flat_map(|cue| cue.find_iter(&plain));
+        let marks: Vec<_> = marks.map(|mark| mark.range()).collect();
+        let mut gist = Self { terms: Terms::new(), pairs: Terms::new(), times: Terms::new(), negated: cues.negation.is_match(&plain) };
+        for word in text::words(&plain) {
+            let within = |ranges: &[std::ops::Range<usize>]| ranges.iter().any(|range| range.start < word.range.end && word.range.start < range.end);
+            match word.form {
+                Form::Single if within(&time_phrases) => gist.times.insert(word.term),
+                _ if within(&time_phrases) || within(&marks) => false,
+                Form::Single => gist.terms.insert(word.term),
+                Form::Pair => gist.pairs.insert(word.term),
+                Form::Identifier => false,
+            };
+        }
+        gist
+    }
+
+    /// How well this restates another, from 0 to 1. One may say more than the other, but swapping a
+    /// word makes a different thing: "the backup failed" is not "the backup ran".
+    pub fn restates(&self, other: &Self) -> Option<f32> {
+        let (fewer, more) = if self.terms.len() <= other.terms.len() { (self, other) } else { (other, self) };
+        let shared = fewer.terms.intersection(&more.terms).count();
+        // It takes about two characters of an unspaced script to say what one word says.
+        let enough = if fewer.pairs.is_empty() { 2 } else { 3 }.min(more.terms.len()).max(1);
+        let keeps_order = fewer.pairs.intersection(&more.pairs).count() * 3 >= fewer.pairs.len();
+        let share = shared as f32 / more.terms.len().max(1) as f32;
+        let is_contained = shared + fewer.terms.len() / 7 >= fewer.terms.len();
+        (self.negated == other.negated && shared >= enough && is_contained && keeps_order && share >= 0.3).then_some(0.5 + share / 2.0)
+    }
+}
+
+/// The sort of thing that a value is. Only a value of the same sort replaces it.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Time,
+    Number,
+    Name,
+    Description,
+    Other,
+}
+
+impl Shape {
+    fn of(value: &str) -> Self {
+        let (language, plain) = (Language::of(value), text::simplified(value));
+        let leads = |cue: &Pattern| cue.find(&plain).is_some_and(|found| text::gist(&plain[..found.start()]).is_empty());
+        if language.time_phrases(&plain).iter().any(|range| text::gist(&plain[..range.start]).is_empty()) {
+            Self::Time
+        } else if language.cues.description.is_match(&plain) && !leads(&language.cues.name) {
+            Self::Description
+        } else if leads(&language.cues.number) {
+            Self::Number
+        } else if leads(&language.cues.name) {
+            Self::Name
+        } else {
+            Self::Other
+        }
+    }
+}
+
+pub struct Claim<'a> {
+    pub fact: &'a Fact,
+    pub gist: Gist,
+    language: &'static Language,
+    /// Marked as a correction or a change.
+    revises: bool,
+    /// Marked as one more of its sort.
+    adds: bool,
+    is_personal: bool,
+    /// What it says was given up.
+    former: Terms,
+    numbers: Terms,
+    names: Terms,
+    first_term: Option<Term>,
+}
+
+impl<'a> Claim<'a> {
+    pub fn of(fact: &'a Fact) -> Self {
+        let (plain, quote) = (text::simplified(fact.outcome()), text::simplified(&fact.quote));
+        let language = Language::of(&plain);
+        let cues = &language.cues;
+        let former = cues.former.iter().find_map(|pattern| pattern.captures(&plain)?.name("former"));
+        let terms_in = |cue: &Pattern, from: usize| {
+            cue.find_iter(&plain).filter(|found| found.start() >= from).flat_map(|found| text::gist(found.as_str())).collect()
+        };
+        let gist = Gist::of(&plain);
+        Self {
+            fact,
+            language,
+            revises: cues.revision.is_match(&quote),
+            adds: cues.addition.is_match(&quote),
+            is_personal: cues.first_person.is_match(&plain),
+            former: former.map(|former| Gist::of(former.as_str()).terms).unwrap_or_default(),
+            numbers: terms_in(&cues.number, 0),
+            names: terms_in(&cues.name, 1),
+            first_term: text::words(&plain).iter().map(|word| word.term).find(|term| gist.terms.contains(term)),
+            gist,
+        }
+    }
+
+    /// "I" is someone else in another mouth.
+    fn is_about_the_same(&self, other: &Self) -> bool {
+        let (one, other_fact) = (self.fact, other.fact);
+        let is_user = |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis == Basis::Told && fact.role == Role::Assistant);
+        let is_same_voice = match one.sender.is_empty() || other_fact.sender.is_empty() {
+            true => one.speaker == other_fact.speaker || (is_user(one) && is_user(other_fact)),
+            false => one.sender == other_fact.sender,
+        };
+        let is_local = |fact: &Fact| matches!(fact.kind, Kind::Rule | Kind::Lesson);
+        let is_same_project = match (&one.project, &other_fact.project) {
+            (Some(one), Some(other)) => one == other || (self.is_personal && !is_local(self.fact)),
+            (one, other) => one == other || !(is_local(self.fact) && is_local(other_fact)),
+        };
+        is_same_project && (is_same_voice || !(self.is_personal || other.is_personal))
+    }
+
+    fn values(&self, other: &'a Self) -> Option<(&str, &str)> {
+        Option::zip(self.fact.value.as_deref(), other.fact.value.as_deref()).filter(|_| self.fact.key == other.fact.key)
+    }
+
+    pub fn repeats(&self, other: &Self) -> bool {
+        let (one, old) = (self.fact, other.fact);
+        let is_same_occasion = match (one.when, old.when) {
+            (None, None) => one.kind.lasts() || one.said().duration_since(old.said()).abs().as_hours() < 20,
+            (one, other) => one == other,
+        };
+        let is_same_value = self.values(other).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other));
+        // The words' order matters: "Ann owes Bo" is not "Bo owes Ann".
+        let is_same_words = one.kind == old.kind
+            && (&self.gist.terms, &self.gist.pairs, self.first_term) == (&other.gist.terms, &other.gist.pairs, other.first_term)
+            && (one.when.is_some() || self.gist.times == other.gist.times)
+            && self.former == other.former
+            && self.values(other).is_none();
+        let adds_reason = one.cause.as_deref().is_some_and(|cause| old.cause.as_deref().map(text::gist) != Some(text::gist(cause)));
+        (is_same_value || is_same_words)
+            && is_same_occasion
+            && self.gist.negated == other.gist.negated
+            && !adds_reason
+            && self.is_about_the_same(other)
+    }
+
+    /// Whether this, said later, makes the other no longer true.
+    pub fn replaces(&self, old: &Self) -> bool {
+        self.is_about_the_same(old)
+            && (old.fact.kind.lasts() || old.fact.key.is_some())
+            && (self.refills(old) || self.reverses(old) || self.gives_up(old) || self.revalues(old) || self.fulfils(old))
+    }
+
+    /// Two different values for one key, where the grammar cannot tell whether both may hold.
+    pub fn rivals(&self, other: &Self) -> bool {
+        let differ = |(one, other): (&str, &str)| Shape::of(one) == Shape::of(other) && Shape::of(one) == Shape::Other && text::gist(one).is_disjoint(&text::gist(other));
+        self.is_about_the_same(other) && !self.adds && !other.adds && !self.has_plural_key() && self.values(other).is_some_and(differ)
+    }
+
+    fn has_plural_key(&self) -> bool {
+        self.fact.key.as_deref().is_some_and(|key| self.language.cues.plural_key.is_match(key))
+    }
+
+    /// A new value for the same key.
+    fn refills(&self, old: &Self) -> bool {
+        let (Some((value, old_value)), Some(key)) = (self.values(old), self.fact.key.as_deref()) else { return false };
+        let is_set = |fact: &Fact| fact.basis == Basis::Told && fact.text.ends_with(&format!(": {}", fact.value.as_deref().unwrap_or_default()));
+        if value.eq_ignore_ascii_case(old_value) && self.fact.when == old.fact.when {
+            return false;
+        }
+        if is_set(self.fact) || is_set(old.fact) {
+            return true;
+        }
+        let (shape, old_shape) = (Shape::of(value), Shape::of(old_value));
+        let is_comparable = shape == old_shape || (shape != Shape::Description && old_shape != Shape::Description && self.has_unique_key(key));
+        let is_single = self.has_unique_key(key) || (!matches!(shape, Shape::Other | Shape::Description) && !self.has_plural_key());
+        let is_marked = self.revises && shape != Shape::Description && !self.has_plural_key();
+        is_comparable && (is_single || is_marked) && !self.adds && !self.gist.negated && !old.gist.negated
+    }
+
+    fn has_unique_key(&self, key: &str) -> bool {
+        self.language.cues.unique_key.is_match(key) || self.language.slots.iter().any(|slot| slot.key.as_deref() == Some(key))
+    }
+
+    /// The same words, with the opposite sign.
+    fn reverses(&self, old: &Self) -> bool {
+        // "I like jazz" is reversed by "I hate jazz", whose verb is its negation.
+        let telling = |claim: &Self| {
+            let hollow = claim.language.cues.hollow.find_iter(claim.fact.outcome()).flat_map(|word| text::gist(word.as_str())).collect();
+            &claim.gist.terms - &hollow
+        };
+        self.gist.negated != old.gist.negated
+            && self.fact.kind != Kind::Problem
+            && (self.fact.when.is_none() || self.fact.when == old.fact.when)
+            && (self.fact.kind == Kind::Preference) >= (old.fact.kind == Kind::Preference && self.gist.terms != old.gist.terms)
+            && !telling(self).is_empty()
+            && telling(self) == telling(old)
+    }
+
+    /// "We switched from MySQL to Postgres" ends "We use MySQL".
+    fn gives_up(&self, old: &Self) -> bool {
+        let says_only_that = old.gist.terms.is_subset(&self.gist.terms);
+        let had_adopted_it = !old.former.is_empty() && (&old.gist.terms - &old.former).is_subset(&self.gist.terms);
+        !self.former.is_empty()
+            && self.former.is_subset(&old.gist.terms)
+            && self.former.is_disjoint(&old.former)
+            && !(old.gist.negated && old.former.is_empty())
+            && (says_only_that || had_adopted_it)
+    }
+
+    /// A marked correction that differs in one number, time or name.
+    fn revalues(&self, old: &Self) -> bool {
+        let own = &self.gist.terms - &self.former;
+        let (new, lost, shared) = (&own - &old.gist.terms, &old.gist.terms - &own, own.intersection(&old.gist.terms).count());
+        let swaps = |ours: &Terms, theirs: &Terms| !new.is_empty() && !lost.is_empty() && new.is_subset(ours) && lost.is_subset(theirs);
+        let swaps_time = new.is_empty() && lost.is_empty() && !self.gist.times.is_empty() && !old.gist.times.is_empty() && self.gist.times != old.gist.times;
+        (self.revises || !self.former.is_empty())
+            && !self.adds
+            && self.gist.negated == old.gist.negated
+            && self.first_term == old.first_term
+            && ((shared >= 1 && (swaps_time || swaps(&self.numbers, &old.numbers))) || (shared >= 2 && swaps(&self.names, &old.names)))
+    }
+
+    /// A commitment ends when its work is reported done.
+    fn fulfils(&self, old: &Self) -> bool {
+        let is_done = matches!(self.fact.kind, Kind::Event | Kind::Change) && !self.gist.negated;
+        let (promised, kept) = (&old.gist.terms, old.gist.terms.intersection(&self.gist.terms).count());
+        // "I finished the report" need not repeat the verb of "I will write the report".
+        let slack = usize::from(self.fact.tags.iter().any(|tag| tag == COMPLETED) && self.gist.terms.is_subset(promised)) * promised.len().div_ceil(2);
+        is_done && old.fact.kind == Kind::Commitment && kept >= 1 && kept + slack >= promised.len()
+    }
+}

@@ -1,0 +1,48 @@
+//! Decides whether anything is relevant at all. Scores cannot: they are relative, so some message always
+//! stands out. This looks at absolute evidence, and asks for more of it as the shelf grows.
+
+use super::{Query, Ranked, Ranking, Signal, w};
+
+/// The hits that are examined.
+const EXAMINED: usize = 10;
+/// A hit is shown if it scores at least this share of the best.
+const SHARE_OF_BEST: f32 = 0.35;
+
+impl Ranked {
+    /// Whether the message bears on the query by itself, and not only by its company.
+    pub fn has_ground(&self) -> bool {
+        let is_pointed_at = [Signal::Time, Signal::Links, Signal::Identifier].iter().any(|&signal| self.signals[signal] > 0.0);
+        is_pointed_at || self.coverage.1 > 0 || self.closeness >= 0.2
+    }
+}
+
+impl Ranking {
+    /// Whether a hit is evidence that the prompt is about something in memory.
+    pub fn convinces(&self, query: &Query, hit: &Ranked) -> bool {
+        // The more messages there are, the closer the nearest unrelated one comes by chance.
+        let growth = (self.size as f32).ln() / 10.0;
+        let (share, terms) = hit.coverage;
+        let is_about_us = query.is_personal || self.names_speaker;
+        let (closeness, coverage) = match is_about_us {
+            true => (0.18 + 0.12 * growth, 0.2),
+            false => (w("c0", 0.36) + w("c1", 0.2) * growth, w("v0", 0.45) + w("v1", 0.25) * growth),
+        };
+        // Without a model that can read the prompt, words are all the evidence there can be.
+        let coverage = coverage * (w("blind", 0.6) + (1.0 - w("blind", 0.6)) * self.readable);
+        let is_asked_by_time = hit.signals[Signal::Time] > 0.0 && query.is_question && (is_about_us || query.gist().len() <= 2);
+        hit.closeness >= closeness
+            || (share >= coverage && terms > 0)
+            || (hit.closeness >= closeness * 0.8 && share >= coverage * 0.6)
+            || hit.signals[Signal::Identifier] > 0.0
+            || is_asked_by_time
+    }
+
+    /// The hits that are worth a place before the prompt. Often there are none.
+    pub fn relevant(&self, query: &Query) -> &[Ranked] {
+        if query.is_filler || !self.hits.iter().take(EXAMINED).any(|hit| self.convinces(query, hit)) {
+            return &[];
+        }
+        let floor = self.hits[0].signals.total() * w("share", SHARE_OF_BEST);
+        &self.hits[..self.hits.iter().take_while(|hit| hit.signals.total() >= floor).count().max(1)]
+    }
+}

@@ -1,0 +1,63 @@
+//! Work that waits. It is queued in the transaction that causes it, so a crash loses none.
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::Db;
+use crate::{Result, id::named_enum};
+
+named_enum! {
+    pub enum Stage {
+        /// Items are parts.
+        Embed,
+        /// Items are messages, by their place in the order of storing.
+        Extract,
+        /// Items are as for `Extract`.
+        Review,
+        /// Items are facts that changed since the last dream.
+        Dream,
+        /// Items are summaries that a model may word better.
+        Rewrite,
+    }
+}
+
+impl Db<'_> {
+    /// With no due time, the item waits until someone asks for it.
+    pub fn enqueue(&self, stage: Stage, item: i64, due: Option<Timestamp>) -> Result<()> {
+        let sql = "INSERT INTO backlog (stage, item, due) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET due = ?3";
+        self.run(sql, params![stage, item, due.map(Timestamp::as_millisecond)]).map(drop)
+    }
+
+    /// False if it was not there.
+    pub fn dequeue(&self, stage: Stage, item: i64) -> Result<bool> {
+        Ok(self.run("DELETE FROM backlog WHERE stage = ? AND item = ?", params![stage, item])? > 0)
+    }
+
+    /// The first items that are due by a time.
+    pub fn due(&self, stage: Stage, now: Timestamp, most: usize) -> Result<Vec<i64>> {
+        let sql = "SELECT item FROM backlog WHERE stage = ? AND due <= ? ORDER BY item LIMIT ?";
+        self.all(sql, params![stage, now.as_millisecond(), i64::try_from(most).unwrap_or(-1)], |row| row.get(0))
+    }
+
+    /// Every item, with whether it waits to be asked for.
+    pub fn queued(&self, stage: Stage) -> Result<Vec<(i64, bool)>> {
+        self.all("SELECT item, due IS NULL FROM backlog WHERE stage = ? ORDER BY item", [stage], |row| row.try_into())
+    }
+
+    /// Counts one more failure, and returns how many there have been.
+    pub fn count_attempt(&self, stage: Stage, item: i64) -> Result<i64> {
+        self.number("UPDATE backlog SET attempts = attempts + 1 WHERE stage = ? AND item = ? RETURNING attempts", params![stage, item])
+    }
+
+    /// Changes when a queued item is due.
+    pub fn postpone(&self, stage: Stage, item: i64, due: Option<Timestamp>) -> Result<()> {
+        let sql = "UPDATE backlog SET due = ? WHERE stage = ? AND item = ?";
+        self.run(sql, params![due.map(Timestamp::as_millisecond), stage, item]).map(drop)
+    }
+
+    /// How many items will be done unasked, and how many wait to be asked for.
+    pub fn backlog(&self, stage: Stage) -> Result<(usize, usize)> {
+        let sql = "SELECT count(due), count(*) - count(due) FROM backlog WHERE stage = ?";
+        Ok(self.one(sql, [stage], |row| row.try_into())?.unwrap_or_default())
+    }
+}

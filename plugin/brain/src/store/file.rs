@@ -1,0 +1,72 @@
+//! The brain's files: private to their owner, and locked between processes.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use crate::{AtPath, Result};
+
+pub(super) type Identity = (u64, u64);
+
+pub(super) fn identity(path: &Path) -> Option<Identity> {
+    let metadata = fs::metadata(path).ok()?;
+    #[cfg(unix)]
+    return Some((std::os::unix::fs::MetadataExt::dev(&metadata), std::os::unix::fs::MetadataExt::ino(&metadata)));
+    // Windows does not let an open database be replaced.
+    #[cfg(not(unix))]
+    metadata.is_file().then_some((0, 0))
+}
+
+/// The path with a suffix on its name.
+pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+pub fn private_folder(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).at(path)
+}
+
+/// Makes an empty file that only its owner can read, unless there is one. It never opens an existing
+/// file: closing it would drop this process's SQLite locks.
+pub fn create_private(path: &Path) -> Result<()> {
+    private_folder(path.parent().unwrap_or(path))?;
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error).at(path),
+        _ => Ok(()),
+    }
+}
+
+/// Excludes other threads and processes until dropped. The system releases it if the process dies.
+pub struct FileLock(#[expect(dead_code, reason = "held for its lock")] File);
+
+impl FileLock {
+    fn file(brain: &Path, name: &str) -> Result<(File, PathBuf)> {
+        let path = sibling(brain, &format!(".{name}.lock"));
+        create_private(&path)?;
+        Ok((File::open(&path).at(&path)?, path))
+    }
+
+    pub fn wait(brain: &Path, name: &str) -> Result<Self> {
+        let (file, path) = Self::file(brain, name)?;
+        file.lock().at(&path).map(|()| Self(file))
+    }
+
+    /// None if someone else holds it.
+    pub fn attempt(brain: &Path, name: &str) -> Result<Option<Self>> {
+        let (file, path) = Self::file(brain, name)?;
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            result => result.at(&path).map(|()| Some(Self(file))),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What is derived for recall: parts with their terms, vectors, and the log of changes.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
+use super::{Db, Stage, json, time_at};
+use crate::{
+    Basis, Fact, FactId, Message, MessageId, Result, Role,
+    embed::Embedding,
+    text::{self, Term},
+};
+
+/// The source of observations that are not to be recalled.
+pub(crate) const UNINDEXED_SOURCE: &str = "state";
+
+/// A message as the in-memory index needs it.
+pub struct IndexedMessage {
+    pub id: MessageId,
+    pub seq: i64,
+    pub origin: i64,
+    pub session: String,
+    pub time: Timestamp,
+    pub role: Role,
+    pub speaker: String,
+    pub trusted: bool,
+    pub asks: bool,
+    pub parts: Vec<IndexedPart>,
+}
+
+pub struct IndexedPart {
+    pub id: i64,
+    pub range: Range<usize>,
+    pub terms: Vec<Term>,
+    pub vector: Option<StoredVector>,
+}
+
+pub struct StoredVector {
+    pub id: i64,
+    pub readable: f32,
+    pub values: Vec<i8>,
+}
+
+pub struct PendingPart {
+    pub id: i64,
+    pub text: String,
+}
+
+/// What has changed since some point in the log.
+pub struct Changes {
+    pub messages: Vec<MessageId>,
+    pub facts: Vec<FactId>,
+}
+
+const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, m.speaker, m.trusted,
+        instr(m.text, '?') OR instr(m.text, '？'), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector
+    FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1
+    WHERE +m.origin IN (SELECT value FROM json_each(?2))";
+
+fn indexed_part(row: &Row) -> rusqlite::Result<IndexedPart> {
+    let (terms, _) = row.get_ref(12)?.as_blob()?.as_chunks();
+    let vector = match row.get_ref(15)?.as_blob_or_null()? {
+        Some(bytes) => {
+            let values = bytes.iter().map(|byte| byte.cast_signed()).collect();
+            Some(StoredVector { id: row.get(13)?, readable: row.get(14)?, values })
+        }
+        None => None,
+    };
+    let terms = terms.iter().map(|&bytes| Term(u32::from_le_bytes(bytes))).collect();
+    Ok(IndexedPart { id: row.get(9)?, range: row.get(10)?..row.get(11)?, terms, vector })
+}
+
+impl Db<'_> {
+    fn add_part(&self, message: MessageId, fact: Option<FactId>, range: Range<usize>, text: &str, embed: bool) -> Result<()> {
+        let terms: Vec<u8> = text::words(text).iter().flat_map(|word| word.term.0.to_le_bytes()).collect();
+        let sql = "INSERT INTO parts (message, fact, start, end, terms) VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, params![message, fact, range.start, range.end, terms])?;
+        if embed {
+            self.enqueue(Stage::Embed, self.0.last_insert_rowid(), Some(Timestamp::UNIX_EPOCH))?;
+        }
+        Ok(())
+    }
+
+    /// Tool output is found by its words alone: it is bulky, and never injected.
+    pub(super) fn index_message(&self, message: &Message) -> Result<()> {
+        if message.role == Role::Observer && message.source == UNINDEXED_SOURCE {
+            return Ok(());
+        }
+        text::parts(&message.text).into_iter().try_for_each(|range| {
+            self.add_part(message.id, None, range.clone(), &message.text[range], message.role != Role::Tool)
+        })
+    }
+
+    /// A fact in a model's words is one more way to find its message.
+    pub(super) fn index_fact(&self, fact: &Fact) -> Result<()> {
+        self.run("DELETE FROM parts WHERE fact = ?", [fact.id])?;
+        if fact.basis == Basis::Inferred && fact.kind.is_spoken() && fact.is_committed() && fact.text != fact.quote {
+            self.add_part(fact.evidence[0].message, Some(fact.id), 0..0, &fact.text, true)?;
+        }
+        Ok(())
+    }
+
+    /// Derives all parts again. Their vectors follow in the background.
+    pub fn rebuild_parts(&self) -> Result<()> {
+        self.run("DELETE FROM parts", [])?;
+        self.each_message(|message| self.index_message(&message))?;
+        self.each_fact(None, |fact| self.index_fact(&fact))
+    }
+
+    /// Whether a message lacks its parts, or a part has neither a vector nor a place in the queue.
+    pub fn has_index_gaps(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM messages m WHERE NOT (role = 'observer' AND source = ?1) AND
+                coalesce((SELECT sum(end - start) FROM parts WHERE message = m.id), -1) != octet_length(text))
+            OR EXISTS (SELECT 1 FROM parts p JOIN messages m ON m.id = p.message WHERE m.role != 'tool'
+                AND NOT EXISTS (SELECT 1 FROM vectors v JOIN token_codes t ON t.vector = v.id WHERE v.part = p.id)
+                AND NOT EXISTS (SELECT 1 FROM backlog WHERE stage = 'embed' AND item = p.id))";
+        Ok(self.number(sql, [UNINDEXED_SOURCE])? == 1)
+    }
+
+    /// Visits one message, or all of these origins, with the vectors that this model made.
+    pub fn each_indexed(
+        &self,
+        origins: &[i64],
+        model: i64,
+        only: Option<MessageId>,
+        mut visit: impl FnMut(IndexedMessage),
+    ) -> Result<()> {
+        let sql = format!("{INDEXED} AND {}", if only.is_some() { "m.id = ?3" } else { "?3 IS NULL ORDER BY m.seq" });
+        let mut open: Option<IndexedMessage> = None;
+        self.each(&sql, params![model, json(&origins), only], |row| {
+            let id = row.get(0)?;
+            open.take_if(|message| message.id != id).into_iter().for_each(&mut visit);
+            let message = match &mut open {
+                Some(message) => message,
+                None => open.insert(IndexedMessage {
+                    id,
+                    seq: row.get(1)?,
+                    origin: row.get(2)?,
+                    session: row.get(3)?,
+                    time: time_at(row, 4)?,
+                    role: row.get(5)?,
+                    speaker: row.get(6)?,
+                    trusted: row.get(7)?,
+                    asks: row.get(8)?,
+                    parts: Vec::new(),
+                }),
+            };
+            message.parts.push(indexed_part(row)?);
+            Ok(())
+        })?;
+        open.into_iter().for_each(visit);
+        Ok(())
+    }
+
+    /// The newest parts that wait for a vector.
+    pub fn parts_to_embed(&self, most: usize) -> Result<Vec<PendingPart>> {
+        let sql = "SELECT p.id, coalesce(f.text, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
+            FROM backlog b CROSS JOIN parts p ON p.id = b.item JOIN messages m ON m.id = p.message
+            LEFT JOIN facts f ON f.id = p.fact WHERE b.stage = 'embed' ORDER BY b.item DESC LIMIT ?";
+        self.all(sql, [most], |row| {
+            Ok(PendingPart { id: row.get(0)?, text: String::from_utf8_lossy(row.get_ref(1)?.as_bytes()?).into_owned() })
+        })
+    }
+
+    /// Does nothing if the part was forgotten, or embedded by another process, in the meantime.
+    pub fn put_vector(&self, part: i64, model: i64, embedding: &Embedding) -> Result<()> {
+        if !self.dequeue(Stage::Embed, part)? {
+            return Ok(());
+        }
+        let vector: Vec<u8> = embedding.vector.iter().map(|value| value.cast_unsigned()).collect();
+        self.run("DELETE FROM vectors WHERE part = ?", [part])?;
+        let sql = "INSERT INTO vectors (part, model, readable, vector) VALUES (?, ?, ?, ?)";
+        self.run(sql, params![part, model, embedding.readable, vector])?;
+        self.run("INSERT INTO token_codes VALUES (?, ?)", params![self.0.last_insert_rowid(), embedding.codes]).map(drop)
+    }
+
+    pub fn has_vectors_of_other_model(&self, model: i64) -> Result<bool> {
+        Ok(self.number("SELECT EXISTS (SELECT 1 FROM vectors WHERE model != ?)", [model])? == 1)
+    }
+
+    pub fn requeue_vectors_of_other_model(&self, model: i64) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO backlog SELECT 'embed', part, 0, 0 FROM vectors WHERE model != ?", [model]).map(drop)
+    }
+
+    pub fn with_token_codes<T>(&self, vector: i64, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        self.one("SELECT codes FROM token_codes WHERE vector = ?", [vector], |row| Ok(read(row.get_ref(0)?.as_blob()?)))
+    }
+
+    pub fn last_change(&self) -> Result<i64> {
+        self.number("SELECT max(seq) FROM changes", [])
+    }
+
+    /// None when the log no longer reaches back that far.
+    pub fn changes_since(&self, seq: i64) -> Result<Option<Changes>> {
+        if self.number("SELECT min(seq) FROM changes", [])? > seq + 1 {
+            return Ok(None);
+        }
+        let changed = |column| format!("SELECT {column} FROM changes WHERE seq > ? AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)");
+        let messages = self.all(&changed("message"), [seq], |row| row.get(0))?;
+        Ok(Some(Changes { messages, facts: self.all(&changed("fact"), [seq], |row| row.get(0))? }))
+    }
+}

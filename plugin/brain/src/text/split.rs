@@ -1,0 +1,70 @@
+//! Sentences, and the parts in which a long message is indexed.
+
+use std::ops::Range;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{char_width, width};
+use crate::language::LEXICON;
+
+/// About 128 tokens. Embedding costs more than in proportion beyond that, and a vector blurs.
+const PART_WIDTH: usize = 560;
+
+/// The ranges of a text's sentences, which together cover it.
+pub fn sentences(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut is_open = false;
+    for (start, sentence) in text.split_sentence_bound_indices() {
+        match found.last_mut() {
+            Some(last) if is_open => last.end = start + sentence.len(),
+            _ => found.push(start..start + sentence.len()),
+        }
+        let last_word = sentence.strip_suffix(". ").and_then(|rest| rest.rsplit(' ').next());
+        is_open = last_word.is_some_and(|word| LEXICON.is_abbreviation(word));
+    }
+    found
+}
+
+/// Whole sentences where they fit; a longer one is cut at a space.
+pub fn parts(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let (mut start, mut used) = (0, 0);
+    if width(text) > PART_WIDTH {
+        for sentence in sentences(text) {
+            if used > PART_WIDTH / 4 && used + width(&text[sentence.clone()]) > PART_WIDTH {
+                found.push(start..sentence.start);
+                (start, used) = (sentence.start, 0);
+            }
+            for (offset, c) in text[sentence.clone()].char_indices() {
+                if used >= PART_WIDTH && (c.is_whitespace() || used >= PART_WIDTH + 40) {
+                    found.push(start..sentence.start + offset);
+                    (start, used) = (sentence.start + offset, 0);
+                }
+                used += char_width(c);
+            }
+        }
+    }
+    found.push(start..text.len());
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_does_not_end_a_sentence() {
+        let text = "I saw Dr. Okafor. She is kind. 好的。再见";
+        let found: Vec<_> = sentences(text).into_iter().map(|range| text[range].trim()).collect();
+        assert_eq!(found, ["I saw Dr. Okafor.", "She is kind.", "好的。", "再见"]);
+    }
+
+    #[test]
+    fn parts_cover_the_text_and_stay_short() {
+        for text in ["One short sentence. ".repeat(200), "长".repeat(999), "x".repeat(5000)] {
+            let parts = parts(&text);
+            assert_eq!(parts.iter().map(|range| &text[range.clone()]).collect::<String>(), text);
+            assert!(parts.iter().all(|range| width(&text[range.clone()]) <= PART_WIDTH + 44));
+        }
+    }
+}
