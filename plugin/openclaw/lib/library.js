@@ -1,0 +1,175 @@
+// The native library, and the one engine that all instances of the plugin share.
+
+import path from "node:path";
+import process from "node:process";
+
+/** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry" */
+
+/**
+ * @typedef {object} Engine
+ * @property {(method: string, request: string) => Promise<string>} call
+ * @property {(request: string) => string} shorten
+ * @property {() => void} close
+ *
+ * @typedef {object} Native
+ * @property {new (settings: string, surroundings: string) => Engine} Engine
+ * @property {() => string} toolsJson
+ * @property {() => void} quiesce
+ *
+ * @typedef {object} Context The fields of a hook's context that say who is talking.
+ * @property {string} [runId]
+ * @property {string} [agentId]
+ * @property {string} [sessionKey]
+ * @property {string} [senderId]
+ *
+ * @typedef {object} Shared
+ * @property {Native} native
+ * @property {{ engine: Engine, openedWith: string }} [open]
+ * @property {boolean} isServing Whether a gateway runs the plugin's service in this process.
+ * @property {Map<string, Context>} turns The running turns, by session.
+ *
+ * @typedef {object} Settings The few that the loader needs itself.
+ * @property {{ deny?: string[], shorten?: boolean }} [tools]
+ * @property {{ timeoutSeconds?: number }} [review]
+ */
+
+/** OpenClaw loads a fresh copy of these modules for each registration. The copies share only `globalThis`. */
+const SHARED = Symbol.for("causeway");
+const globals = /** @type {{ [SHARED]?: Shared }} */ (globalThis);
+
+/** @type {Partial<Record<NodeJS.Platform, string>>} */
+const FILE_NAMES = { darwin: "libcauseway.dylib", win32: "causeway.dll" };
+
+/**
+ * A file of the installed package. `import.meta.url` would give this instance's copy, and two copies of
+ * SQLite in one process can cancel each other's file locks.
+ * @param {OpenClawPluginApi} api
+ * @param {string} name
+ */
+export function packaged(api, name) {
+  return path.join(api.rootDir ?? path.dirname(api.source), name);
+}
+
+/** @param {unknown} error */
+export function describe(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {unknown} request */
+function encode(request) {
+  return JSON.stringify(request, (_key, value) => {
+    // Text that the host cut in the middle of an emoji is not valid Unicode.
+    if (typeof value === "string") return value.toWellFormed();
+    return value?.type === "image" && value.data ? { ...value, data: undefined } : value;
+  });
+}
+
+/**
+ * @param {string} file
+ * @returns {Shared}
+ */
+function load(file) {
+  const module = { exports: /** @type {Native} */ ({}) };
+  try {
+    process.dlopen(module, file);
+  } catch (cause) {
+    const fix = `Install the package that is built for ${process.platform} on ${process.arch}.`;
+    throw new Error(`Causeway's library cannot be loaded: ${describe(cause)}. ${fix}`, { cause });
+  }
+  /** @type {Shared} */
+  const shared = { native: module.exports, isServing: false, turns: new Map() };
+  process.once("exit", () => {
+    shared.open?.engine.close();
+    shared.native.quiesce();
+  });
+  return shared;
+}
+
+/** @param {Context} ctx */
+const sessionOf = (ctx) => `${ctx.agentId} ${ctx.sessionKey}`;
+
+export class Library {
+  #api;
+  #shared;
+
+  /** @param {OpenClawPluginApi} api */
+  constructor(api) {
+    this.#api = api;
+    this.#shared = globals[SHARED] ??= load(packaged(api, FILE_NAMES[process.platform] ?? "libcauseway.so"));
+  }
+
+  /**
+   * The engine for the configuration of this moment. An instance's own `api.config` would be stale
+   * after a reload, and would miss an owner who was named without one.
+   */
+  get #engine() {
+    const { config, state } = this.#api.runtime;
+    const { agents, commands, session, plugins } = config.current();
+    const settings = encode(plugins?.entries?.[this.#api.id]?.config ?? {});
+    const surroundings = encode({
+      stateDir: state.resolveStateDir(process.env),
+      config: { agents, commands, session },
+      resident: this.#shared.isServing,
+    });
+    const openedWith = settings + surroundings;
+    if (this.#shared.open?.openedWith !== openedWith) {
+      this.close();
+      this.#shared.open = { engine: new this.#shared.native.Engine(settings, surroundings), openedWith };
+    }
+    return this.#shared.open.engine;
+  }
+
+  /**
+   * Calls a method, off the event loop.
+   * @param {string} method
+   * @param {object} [request]
+   * @returns {Promise<any>}
+   */
+  async call(method, request = {}) {
+    return JSON.parse(await this.#engine.call(method, encode(request)));
+  }
+
+  /**
+   * The one call that cannot wait, because `tool_result_persist` cannot.
+   * @param {object} request
+   */
+  shorten(request) {
+    return JSON.parse(this.#engine.shorten(encode(request)));
+  }
+
+  /** @returns {{ name: string, description: string, parameters: any }[]} */
+  tools() {
+    return JSON.parse(this.#shared.native.toolsJson()).tools;
+  }
+
+  close() {
+    this.#shared.open?.engine.close();
+    this.#shared.open = undefined;
+  }
+
+  get isServing() {
+    return this.#shared.isServing;
+  }
+
+  set isServing(isServing) {
+    this.#shared.isServing = isServing;
+  }
+
+  /** @param {Context} ctx */
+  beginTurn(ctx) {
+    this.#shared.turns.set(sessionOf(ctx), JSON.parse(encode(ctx)));
+  }
+
+  /** @param {Context} ctx */
+  endTurn(ctx) {
+    if (this.turnIn(ctx)?.runId === ctx.runId) this.#shared.turns.delete(sessionOf(ctx));
+  }
+
+  /**
+   * The context of the turn that a session is running. Sessions run one turn at a time.
+   * @param {Context} ctx
+   */
+  turnIn(ctx) {
+    return this.#shared.turns.get(sessionOf(ctx));
+  }
+}
