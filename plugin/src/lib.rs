@@ -1,0 +1,13 @@
+//! The native library: a C ABI and a Node-API entry over one set of methods, and OpenClaw's events
+//! turned into the engine's types.
+
+pub mod faces;
+mod fault;
+mod host;
+mod inspector;
+mod methods;
+pub mod openclaw;
+
+pub use fault::{Code, Fault};
+pub use host::{Host, Surroundings};
+pub use methods::REQUEST_LIMIT;

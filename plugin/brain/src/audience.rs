@@ -21,9 +21,16 @@ pub struct Origin {
 pub enum Place {
     /// The owner's own terminal, web chat or files.
     Local,
-    Direct { channel: String, sender: String },
+    Direct {
+        channel: String,
+        sender: String,
+    },
     /// Any chat that is not known to be direct.
-    Group { channel: String, chat: String, sender: String },
+    Group {
+        channel: String,
+        chat: String,
+        sender: String,
+    },
 }
 
 impl Origin {
@@ -42,7 +49,9 @@ impl Origin {
     pub fn identity(&self) -> Option<String> {
         match &self.place {
             Place::Local => None,
-            Place::Direct { channel, sender } | Place::Group { channel, sender, .. } => Some(format!("{channel}:{sender}")),
+            Place::Direct { channel, sender } | Place::Group { channel, sender, .. } => {
+                Some(format!("{channel}:{sender}"))
+            }
         }
     }
 }
@@ -75,7 +84,8 @@ pub(crate) struct Scope {
 /// Whether a list of `channel:id` entries names this id. A bare id counts on any channel.
 fn lists(entries: &[String], channel: &str, id: &str) -> bool {
     entries.iter().map(|entry| entry.trim()).any(|entry| {
-        entry == id || entry.split_once(':').is_some_and(|(on, listed)| on.eq_ignore_ascii_case(channel) && listed == id)
+        entry == id
+            || entry.split_once(':').is_some_and(|(on, listed)| on.eq_ignore_ascii_case(channel) && listed == id)
     })
 }
 

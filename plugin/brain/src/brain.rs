@@ -139,7 +139,8 @@ impl Brain {
 
     /// The file that is at the brain's path now, which a restore may have changed.
     pub(crate) fn attached(&self) -> Result<Arc<Attached>> {
-        let in_place = |attached: &Option<Arc<Attached>>| attached.clone().filter(|attached| attached.store.is_in_place());
+        let in_place =
+            |attached: &Option<Arc<Attached>>| attached.clone().filter(|attached| attached.store.is_in_place());
         if let Some(attached) = in_place(&self.attached.read()) {
             return Ok(attached);
         }

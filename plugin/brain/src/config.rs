@@ -175,7 +175,9 @@ impl Config {
             return Err(Error::Config("review.model: name the model that review.provider should use".into()));
         }
         if self.review.url.is_some() && self.review.provider.is_none() {
-            return Err(Error::Config("review.provider: say which API review.url speaks: openai, anthropic or gemini".into()));
+            return Err(Error::Config(
+                "review.provider: say which API review.url speaks: openai, anthropic or gemini".into(),
+            ));
         }
         crate::dream::Schedule::new(&self.dreams)?;
         crate::embed::Model::named(&self.embedding)?;

@@ -196,7 +196,8 @@ impl Fact {
 
     /// Rules and lessons about one repository stay with it.
     pub fn applies_in(&self, projects: &[String]) -> bool {
-        !matches!(self.kind, Kind::Rule | Kind::Lesson) || self.project.as_ref().is_none_or(|own| projects.contains(own))
+        !matches!(self.kind, Kind::Rule | Kind::Lesson)
+            || self.project.as_ref().is_none_or(|own| projects.contains(own))
     }
 }
 

@@ -53,7 +53,13 @@ pub struct Forgotten {
 ///
 /// A fact that was also said elsewhere is found again there, and what it had replaced is judged anew.
 pub(crate) fn erase(view: &View, messages: &[MessageId]) -> Result<usize> {
-    let doomed: BTreeSet<FactId> = messages.iter().map(|&id| view.db.facts_citing(id)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let doomed: BTreeSet<FactId> = messages
+        .iter()
+        .map(|&id| view.db.facts_citing(id))
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect();
     let erased: BTreeSet<_> = messages.iter().collect();
     let (mut replaced, mut survivors) = (Vec::new(), Vec::new());
     for &id in &doomed {
@@ -61,15 +67,21 @@ pub(crate) fn erase(view: &View, messages: &[MessageId]) -> Result<usize> {
         let links = view.db.links_from(id)?;
         replaced.extend(links.iter().filter(|link| link.relation == Relation::Supersedes).map(|link| link.to));
         // What a summary covered is summarised again by the next dream.
-        links.iter().filter(|link| !doomed.contains(&link.to)).try_for_each(|link| view.db.enqueue(Stage::Dream, link.to.0, Some(Timestamp::UNIX_EPOCH)))?;
-        survivors.extend(fact.sources().filter(|id| fact.kind.is_spoken() && !erased.contains(id)).map(|id| (id, fact.clone())));
+        links
+            .iter()
+            .filter(|link| !doomed.contains(&link.to))
+            .try_for_each(|link| view.db.enqueue(Stage::Dream, link.to.0, Some(Timestamp::UNIX_EPOCH)))?;
+        survivors.extend(
+            fact.sources().filter(|id| fact.kind.is_spoken() && !erased.contains(id)).map(|id| (id, fact.clone())),
+        );
     }
     doomed.iter().try_for_each(|&id| view.db.delete_fact(id))?;
     messages.iter().try_for_each(|&id| view.db.delete_message(id))?;
     for (id, old) in survivors {
         let Some(message) = view.db.message(id)? else { continue };
         if message.text.contains(&old.quote) {
-            let fact = Fact { pinned: old.pinned, verdict: old.verdict, ..Fact::new(old.statement, old.basis, &message) };
+            let fact =
+                Fact { pinned: old.pinned, verdict: old.verdict, ..Fact::new(old.statement, old.basis, &message) };
             let is_visible = view.sees(&message) && (old.status != crate::Status::Rejected || old.basis == Basis::Told);
             is_visible.then(|| gate::propose(view, fact)).transpose()?;
         } else {
@@ -105,9 +117,13 @@ impl Brain {
             outcome.messages = messages.len();
             outcome.ids = messages.iter().map(|message| message.id).collect();
             if *dry_run {
-                let readable = messages.iter().filter(|message| self.config.scope(&message.origin) == scope).take(SHOWN);
-                outcome.preview = readable.map(|message| format!("{}: {}", message.speaker, text::clip(&text::one_line(&message.text), 160))).collect();
-                let facts = messages.iter().map(|message| access.db.facts_citing(message.id)).collect::<Result<Vec<_>>>()?;
+                let readable =
+                    messages.iter().filter(|message| self.config.scope(&message.origin) == scope).take(SHOWN);
+                outcome.preview = readable
+                    .map(|message| format!("{}: {}", message.speaker, text::clip(&text::one_line(&message.text), 160)))
+                    .collect();
+                let facts =
+                    messages.iter().map(|message| access.db.facts_citing(message.id)).collect::<Result<Vec<_>>>()?;
                 outcome.facts = facts.into_iter().flatten().collect::<BTreeSet<_>>().len();
             } else if !messages.is_empty() {
                 guardian::list_forgotten(&self.path, messages.iter().map(Tombstone::of))?;
@@ -115,10 +131,16 @@ impl Brain {
             }
             Ok(())
         };
-        if *dry_run { self.read(&mut run)? } else { self.write(&mut run)? }
+        if *dry_run {
+            self.read(&mut run)?
+        } else {
+            self.write(&mut run)?
+        }
         outcome.unreachable = self.unreachable(scope.audience == Audience::Owner);
         if !dry_run && let Err(error) = self.health.track(Area::Guardian, self.scrub_if_due(now)) {
-            outcome.unreachable.push(format!("for now, freed space in the brain, its backups and the vault ({error}); this is tried again"));
+            outcome.unreachable.push(format!(
+                "for now, freed space in the brain, its backups and the vault ({error}); this is tried again"
+            ));
         }
         self.worker.wake();
         Ok(outcome)
@@ -127,20 +149,27 @@ impl Brain {
     /// Whole turns, with the messages that match and all that was said around them.
     fn select(&self, access: &Transaction, caller: &Caller, scope: &Scope, request: &Forget) -> Result<Vec<Message>> {
         let is_person = |message: &Message, person: &str| {
-            message.origin.identity().as_deref() == Some(person) || (message.role == Role::User && message.speaker.to_lowercase() == person.to_lowercase())
+            message.origin.identity().as_deref() == Some(person)
+                || (message.role == Role::User && message.speaker.to_lowercase() == person.to_lowercase())
         };
         // In a shared chat, one member cannot erase another's words. The owner can.
-        let own = caller.origin.identity().filter(|identity| !self.config.owners().contains(identity) && caller.origin.group_sender().is_some());
+        let own = caller
+            .origin
+            .identity()
+            .filter(|identity| !self.config.owners().contains(identity) && caller.origin.group_sender().is_some());
         let matches = |message: &Message| {
             request.session.as_ref().is_none_or(|session| message.session == *session)
                 && request.person.as_deref().is_none_or(|person| is_person(message, person))
                 && crate::period::between(message.time, request.since, request.until, &self.zone)
         };
         // The owner can erase a person or a session in any audience of the agent, without reading it.
-        let is_by_identity = request.session.is_some() || request.person.as_ref().is_some_and(|person| person.contains(':'));
+        let is_by_identity =
+            request.session.is_some() || request.person.as_ref().is_some_and(|person| person.contains(':'));
         let reaches_all = scope.audience == Audience::Owner && is_by_identity && request.ids.is_empty();
         let mut selected = Vec::new();
-        for other in access.scopes()?.iter().filter(|other| *other == scope || (reaches_all && other.agent == scope.agent)) {
+        for other in
+            access.scopes()?.iter().filter(|other| *other == scope || (reaches_all && other.agent == scope.agent))
+        {
             let view = access.view(other);
             let mut found = Vec::new();
             if request.ids.is_empty() {
@@ -175,7 +204,9 @@ impl Brain {
         self.attached()?.store.scrub()?;
         self.renew_backups(now)?;
         self.purge_vaults(now)?;
-        self.write(|access| if access.db.tombstones()?.len() == buried { access.db.delete_entry(SCRUB_DUE) } else { Ok(()) })
+        self.write(
+            |access| if access.db.tombstones()?.len() == buried { access.db.delete_entry(SCRUB_DUE) } else { Ok(()) },
+        )
     }
 
     fn unreachable(&self, is_owner: bool) -> Vec<String> {
@@ -196,7 +227,9 @@ fn named(view: &View, id: &str) -> Result<Vec<Message>> {
         (Ok(message), _) => vec![message],
         (_, Ok(fact)) => match view.graph()?.get(fact) {
             Some(fact) if !fact.kind.is_spoken() && fact.evidence.len() > 1 => {
-                return Err(Error::Invalid(format!("{id} is a summary of many turns; forget the facts that it covers")));
+                return Err(Error::Invalid(format!(
+                    "{id} is a summary of many turns; forget the facts that it covers"
+                )));
             }
             fact => fact.into_iter().flat_map(|fact| fact.sources()).collect(),
         },

@@ -14,7 +14,9 @@ named_enum! {
 impl Area {
     fn fix(self) -> &'static str {
         match self {
-            Self::Capture => "Free some disk space, or make the brain's folder writable. Turns that wait are then saved.",
+            Self::Capture => {
+                "Free some disk space, or make the brain's folder writable. Turns that wait are then saved."
+            }
             Self::Recall => "If this lasts, raise anchor.deadlineMs.",
             Self::Embedding => {
                 "Words alone answer until then. Run `causeway doctor --fix`, or correct the embedding settings; \

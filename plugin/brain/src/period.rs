@@ -128,9 +128,12 @@ impl FromStr for Moment {
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = text.trim();
         let local = || text.parse().ok().filter(|_| text.contains(':')).map(Self::Local);
-        text.parse().ok().map(Self::Exact).or_else(local).or_else(|| text.parse().ok().map(Self::During)).ok_or_else(|| {
-            Error::Invalid(format!("{text:?} is not a time such as 2026-03-02 or 2026-03-02T09:30:00Z"))
-        })
+        text.parse()
+            .ok()
+            .map(Self::Exact)
+            .or_else(local)
+            .or_else(|| text.parse().ok().map(Self::During))
+            .ok_or_else(|| Error::Invalid(format!("{text:?} is not a time such as 2026-03-02 or 2026-03-02T09:30:00Z")))
     }
 }
 

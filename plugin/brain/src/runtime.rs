@@ -9,7 +9,12 @@ use once_cell::sync::Lazy;
 use tokio::runtime::{Builder, Runtime};
 
 pub static RUNTIME: Lazy<Runtime> = Lazy::new(|| {
-    Builder::new_multi_thread().worker_threads(1).thread_name("causeway").enable_all().build().expect("threads can be started")
+    Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("causeway")
+        .enable_all()
+        .build()
+        .expect("threads can be started")
 });
 
 /// Work under way on another thread. It runs to its end even if nobody waits for it.

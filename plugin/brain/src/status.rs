@@ -1,17 +1,17 @@
 //! Counts, backlog, and whatever is off, blocked or behind, each with its fix.
 
-use std::{collections::BTreeMap, path::PathBuf, time::{Duration, Instant}};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    Audience, Brain, Caller, Place, Problem, Result, Status, anchor,
-    facts::open_conflicts,
-    health::Area,
-    review::Spending,
-    shelf::View,
-    store::Stage,
+    Audience, Brain, Caller, Place, Problem, Result, Status, anchor, facts::open_conflicts, health::Area,
+    review::Spending, shelf::View, store::Stage,
 };
 
 /// Below this share of readable text, the multilingual model is suggested.
@@ -65,13 +65,18 @@ impl Brain {
     pub fn status(&self, caller: &Caller, now: Timestamp) -> Result<Report> {
         let scope = caller.reads(&self.config)?;
         let is_owner = scope.audience == Audience::Owner;
-        let probe = || self.health.track(Area::Embedding, self.embedder.embed("status", Instant::now() + Duration::from_secs(5)));
+        let probe = || {
+            self.health.track(Area::Embedding, self.embedder.embed("status", Instant::now() + Duration::from_secs(5)))
+        };
         let semantic = is_owner && probe().is_ok();
         self.view(&scope, |view| {
             let (rule_overflow, readable) = (anchor::rules_that_overflow(view)?.len(), readable_share(view)?);
             let graph = view.graph()?;
             let mut facts_by_status = BTreeMap::new();
-            graph.all().filter(|fact| fact.kind.is_spoken()).for_each(|fact| *facts_by_status.entry(fact.status).or_default() += 1);
+            graph
+                .all()
+                .filter(|fact| fact.kind.is_spoken())
+                .for_each(|fact| *facts_by_status.entry(fact.status).or_default() += 1);
             let mut report = Report {
                 audience: format!("{} of agent {}", scope.audience, scope.agent),
                 messages: view.count_messages(Timestamp::MIN)?,
@@ -112,21 +117,37 @@ impl Brain {
             advise("rule_overflow", message, "Raise anchor.ruleChars, pin those that matter most, or forget some.");
         }
         if report.conflicts > 0 {
-            advise("conflicts", format!("{} conflicts wait for you", report.conflicts), "See /memory conflicts, or `causeway conflicts`.");
+            advise(
+                "conflicts",
+                format!("{} conflicts wait for you", report.conflicts),
+                "See /memory conflicts, or `causeway conflicts`.",
+            );
         }
         let Some(whole) = &report.whole else { return Ok(problems) };
         if let Some(share) = readable.filter(|&share| share < READABLE_ENOUGH && self.embedder.model.is_default()) {
-            let message = format!("the English embedding model can read only {:.0}% of your text, so it is found by words alone", share * 100.0);
+            let message = format!(
+                "the English embedding model can read only {:.0}% of your text, so it is found by words alone",
+                share * 100.0
+            );
             advise("model_language", message, "Run `causeway setup --model multilingual`.");
         }
         if whole.review.is_used_up && whole.backlog.review > 0 {
-            advise("review_cap", "review has used today's tokens".into(), "It goes on tomorrow; or raise review.dailyTokens.");
+            advise(
+                "review_cap",
+                "review has used today's tokens".into(),
+                "It goes on tomorrow; or raise review.dailyTokens.",
+            );
         }
         if self.config.review.strict && !self.config.review.enabled {
-            advise("review_off", "review.strict is on and review is off, so no new fact is used".into(), "Turn review.enabled on, or review.strict off.");
+            advise(
+                "review_off",
+                "review.strict is on and review is off, so no new fact is used".into(),
+                "Turn review.enabled on, or review.strict off.",
+            );
         }
         problems.extend(self.health.problems());
-        problems.extend(view.db.entry::<String>(crate::review::LAST_FAILURE)?.map(|cause| Area::Review.problem(&cause)));
+        problems
+            .extend(view.db.entry::<String>(crate::review::LAST_FAILURE)?.map(|cause| Area::Review.problem(&cause)));
         problems.extend(self.guardian_problems(view.db)?);
         problems.extend(self.unknown_owner(view)?);
         problems.sort_by_key(|problem| (problem.advisory, problem.code));
@@ -136,10 +157,18 @@ impl Brain {
 
     /// One person who talks to the agent, where nobody is named as its owner, is most likely the owner.
     fn unknown_owner(&self, view: &View) -> Result<Option<Problem>> {
-        let direct = view.db.origins()?.into_iter().map(|(_, origin)| origin).filter(|origin| matches!(origin.place, Place::Direct { .. }));
-        let (owners, strangers): (Vec<_>, Vec<_>) = direct.partition(|origin| self.config.audience(&origin.place) == Audience::Owner);
-        let identities: std::collections::BTreeSet<_> = strangers.iter().filter_map(|origin| origin.identity()).collect();
-        let channels: std::collections::BTreeSet<_> = identities.iter().filter_map(|identity| identity.split(':').next()).collect();
+        let direct = view
+            .db
+            .origins()?
+            .into_iter()
+            .map(|(_, origin)| origin)
+            .filter(|origin| matches!(origin.place, Place::Direct { .. }));
+        let (owners, strangers): (Vec<_>, Vec<_>) =
+            direct.partition(|origin| self.config.audience(&origin.place) == Audience::Owner);
+        let identities: std::collections::BTreeSet<_> =
+            strangers.iter().filter_map(|origin| origin.identity()).collect();
+        let channels: std::collections::BTreeSet<_> =
+            identities.iter().filter_map(|identity| identity.split(':').next()).collect();
         let is_lone = owners.is_empty() && !identities.is_empty() && identities.len() == channels.len();
         Ok(is_lone.then(|| {
             let flags: Vec<_> = identities.iter().map(|identity| format!("--owner {identity}")).collect();
@@ -156,6 +185,7 @@ impl Brain {
 /// How much of the recent text the model could read.
 fn readable_share(view: &View) -> Result<Option<f32>> {
     let index = view.index()?;
-    let recent: Vec<f32> = index.parts.iter().rev().filter(|part| part.vector != 0).take(2000).map(|part| part.readable.sqrt()).collect();
+    let recent: Vec<f32> =
+        index.parts.iter().rev().filter(|part| part.vector != 0).take(2000).map(|part| part.readable.sqrt()).collect();
     Ok((recent.len() >= ENOUGH_TO_JUDGE).then(|| recent.iter().sum::<f32>() / recent.len() as f32))
 }

@@ -114,7 +114,8 @@ impl Brain {
     /// Does whatever is due by now, and names what it did. Failures show in `status`.
     pub fn tick(&self, now: Timestamp) -> Vec<String> {
         let mut ran = Vec::new();
-        let mut chore = |area: Area, result: Result<Vec<String>>| ran.extend(self.health.track(area, result).unwrap_or_default());
+        let mut chore =
+            |area: Area, result: Result<Vec<String>>| ran.extend(self.health.track(area, result).unwrap_or_default());
         chore(Area::Sync, self.sync_if_due(now));
         chore(Area::Dream, self.dream_if_due(now));
         chore(Area::Guardian, self.guard_if_due(now));
@@ -157,8 +158,14 @@ impl Brain {
             return Ok(false);
         }
         let texts: Vec<_> = parts.iter().map(|part| part.text.as_str()).collect();
-        let embeddings = self.health.track(Area::Embedding, self.embedder.embed_all(&texts, Instant::now() + EMBED_PATIENCE))?;
-        self.write(|access| parts.iter().zip(&embeddings).try_for_each(|(part, embedding)| access.db.put_vector(part.id, model, embedding)))?;
+        let embeddings =
+            self.health.track(Area::Embedding, self.embedder.embed_all(&texts, Instant::now() + EMBED_PATIENCE))?;
+        self.write(|access| {
+            parts
+                .iter()
+                .zip(&embeddings)
+                .try_for_each(|(part, embedding)| access.db.put_vector(part.id, model, embedding))
+        })?;
         Ok(true)
     }
 

@@ -40,7 +40,10 @@ struct Composer<'a> {
 /// Pinned facts, then rules, newest first.
 fn standing<'a>(graph: &'a Graph, projects: &'a [String]) -> impl Iterator<Item = &'a Arc<Fact>> {
     let pinned = graph.under(&Handle::Pinned).rev().filter(|fact| fact.is_current());
-    let rules = graph.current(Kind::Rule).rev().filter(|rule| !rule.pinned && (rule.role == Role::User || rule.basis == Basis::Told));
+    let rules = graph
+        .current(Kind::Rule)
+        .rev()
+        .filter(|rule| !rule.pinned && (rule.role == Role::User || rule.basis == Basis::Told));
     pinned.chain(rules).filter(|fact| fact.applies_in(projects))
 }
 
@@ -48,7 +51,9 @@ fn standing<'a>(graph: &'a Graph, projects: &'a [String]) -> impl Iterator<Item 
 fn fit_rules<'a>(view: &View, graph: &'a Graph, projects: &'a [String]) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
     let mut room = view.config.anchor.rule_chars;
     standing(graph, projects).partition(|fact| {
-        let left = (room > 0).then(|| room.checked_sub(text::width(&dated(view, fact.last_said(), &fact.speaker, &fact.text)) + 3)).flatten();
+        let left = (room > 0)
+            .then(|| room.checked_sub(text::width(&dated(view, fact.last_said(), &fact.speaker, &fact.text)) + 3))
+            .flatten();
         room = left.unwrap_or(room);
         left.is_some()
     })
@@ -57,7 +62,8 @@ fn fit_rules<'a>(view: &View, graph: &'a Graph, projects: &'a [String]) -> (Vec<
 /// The standing facts that are left out of some anchor for want of room.
 pub fn rules_that_overflow(view: &View) -> Result<BTreeSet<FactId>> {
     let graph = view.graph()?;
-    let projects: BTreeSet<_> = graph.current(Kind::Rule).map(|rule| Vec::from_iter(rule.project.clone())).chain([Vec::new()]).collect();
+    let projects: BTreeSet<_> =
+        graph.current(Kind::Rule).map(|rule| Vec::from_iter(rule.project.clone())).chain([Vec::new()]).collect();
     Ok(projects.iter().flat_map(|projects| fit_rules(view, &graph, projects).1).map(|fact| fact.id).collect())
 }
 
@@ -65,11 +71,19 @@ fn dated(view: &View, time: Timestamp, speaker: &str, words: &str) -> String {
     escape(&format!("{} {speaker}: {}", day_of(time, view.zone), text::one_line(words)))
 }
 
-pub fn compose(view: &View, caller: &Caller, prompt: &Prompt, query: &Query, ranking: Ranking, now: Timestamp) -> Result<Anchor> {
+pub fn compose(
+    view: &View,
+    caller: &Caller,
+    prompt: &Prompt,
+    query: &Query,
+    ranking: Ranking,
+    now: Timestamp,
+) -> Result<Anchor> {
     let graph = view.graph()?;
     let (page, wanted) = (Page::new(view.config.anchor.max_chars), query.gist());
     let (shown, said) = Default::default();
-    let mut composer = Composer { view, graph: &graph, caller, history: &prompt.history, wanted, now, page, shown, said };
+    let mut composer =
+        Composer { view, graph: &graph, caller, history: &prompt.history, wanted, now, page, shown, said };
     let hits = ranking.relevant(query);
     // However small the budget, rules leave half of it to the answer.
     let kept = if hits.is_empty() { 0 } else { composer.page.room() / 2 };
@@ -83,7 +97,8 @@ pub fn compose(view: &View, caller: &Caller, prompt: &Prompt, query: &Query, ran
         composer.add_open_work(query);
     }
     let leading = hits.iter().take(LEADING_HITS).filter(|hit| ranking.convinces(query, hit));
-    let mut leading: Vec<_> = leading.flat_map(|hit| graph.under(&Handle::Message(hit.id))).filter(|fact| composer.may_show(fact)).collect();
+    let mut leading: Vec<_> =
+        leading.flat_map(|hit| graph.under(&Handle::Message(hit.id))).filter(|fact| composer.may_show(fact)).collect();
     leading.sort_by_cached_key(|fact| std::cmp::Reverse(composer.shared(fact.outcome())));
     if query.asks_why || !query.is_question {
         composer.add_chains(&leading, query.asks_why);
@@ -121,7 +136,11 @@ impl<'a> Composer<'a> {
         let mark = match (fact.status, fact.kind) {
             (Status::Superseded, kind) => {
                 let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
-                format!("{word}; {}: {}", day_of(latest.last_said(), self.view.zone), text::clip(&text::one_line(&latest.text), 160))
+                format!(
+                    "{word}; {}: {}",
+                    day_of(latest.last_said(), self.view.zone),
+                    text::clip(&text::one_line(&latest.text), 160)
+                )
             }
             (Status::Current, Kind::Commitment) => {
                 let due = fact.when?;
@@ -134,11 +153,21 @@ impl<'a> Composer<'a> {
 
     fn fact_text(&self, fact: &Arc<Fact>) -> String {
         let inferred = if fact.basis == Basis::Inferred { " [inferred]" } else { "" };
-        dated(self.view, fact.last_said(), &fact.speaker, &fact.text) + inferred + &self.caveat(fact).unwrap_or_default()
+        dated(self.view, fact.last_said(), &fact.speaker, &fact.text)
+            + inferred
+            + &self.caveat(fact).unwrap_or_default()
     }
 
-    fn add(&mut self, section: Section, text: String, facts: &[&Arc<Fact>], message: Option<MessageId>, order: i64) -> bool {
-        let cited = facts.iter().flat_map(|fact| [*fact, self.graph.latest(fact)]).filter_map(|fact| fact.sources().last());
+    fn add(
+        &mut self,
+        section: Section,
+        text: String,
+        facts: &[&Arc<Fact>],
+        message: Option<MessageId>,
+        order: i64,
+    ) -> bool {
+        let cited =
+            facts.iter().flat_map(|fact| [*fact, self.graph.latest(fact)]).filter_map(|fact| fact.sources().last());
         let messages = cited.chain(message).collect::<BTreeSet<_>>().into_iter().collect();
         let fits = self.page.add(Line { section, text, messages, order });
         self.shown.extend(facts.iter().filter(|_| fits).map(|fact| fact.id));
@@ -152,7 +181,8 @@ impl<'a> Composer<'a> {
     }
 
     fn add_open_work(&mut self, query: &Query) {
-        let is_asked_for = |fact: &&Arc<Fact>| Option::zip(query.period, fact.when).is_none_or(|(asked, due)| due.first <= asked.last);
+        let is_asked_for =
+            |fact: &&Arc<Fact>| Option::zip(query.period, fact.when).is_none_or(|(asked, due)| due.first <= asked.last);
         for fact in self.graph.current(Kind::Commitment).rev().filter(is_asked_for).take(MOST_OPEN_WORK) {
             self.add_fact(Section::OpenWork, fact);
         }
@@ -163,7 +193,10 @@ impl<'a> Composer<'a> {
         let least = if is_asked_for { 1 } else { 2 };
         let mut count = 0;
         for fact in leading {
-            if count == MOST_CHAINS || self.shown.contains(&fact.id) || (self.shared(fact.outcome()) < least && count > 0) {
+            if count == MOST_CHAINS
+                || self.shown.contains(&fact.id)
+                || (self.shared(fact.outcome()) < least && count > 0)
+            {
                 continue;
             }
             let mut steps = why::walk(self.graph, fact, Direction::Upstream);
@@ -172,7 +205,10 @@ impl<'a> Composer<'a> {
                 continue;
             }
             while !steps.is_empty() {
-                let lines = steps.iter().rev().map(|step| self.fact_text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" });
+                let lines = steps
+                    .iter()
+                    .rev()
+                    .map(|step| self.fact_text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" });
                 let text = lines.chain([self.fact_text(fact)]).collect::<Vec<_>>().join("\n  → ");
                 let facts: Vec<_> = steps.iter().map(|step| step.fact).chain([*fact]).collect();
                 if self.add(Section::Chains, text, &facts, None, count as i64) {
@@ -194,7 +230,9 @@ impl<'a> Composer<'a> {
                 Kind::Problem if is_like_cause => hunches.push(("Risk", fact)),
                 _ => {}
             }
-            for (_, effect) in self.graph.from(fact.id, Relation::Causes).into_iter().filter(|_| self.shared(&fact.text) >= 2) {
+            for (_, effect) in
+                self.graph.from(fact.id, Relation::Causes).into_iter().filter(|_| self.shared(&fact.text) >= 2)
+            {
                 match effect.kind {
                     Kind::Problem => hunches.push(("Risk", effect)),
                     Kind::Commitment | Kind::Decision | Kind::Lesson => hunches.push(("Next step", effect)),
@@ -213,17 +251,30 @@ impl<'a> Composer<'a> {
     /// A message is shown once: under its fact's heading if it is little more than that fact, else as evidence.
     fn add_message(&mut self, hit: &Ranked, message: &Message) {
         let words = message.text.get(hit.range.clone()).unwrap_or(&message.text).trim();
-        let overlaps = |fact: &&Arc<Fact>| words.len() == message.text.len() || text::sentences(&fact.quote).into_iter().any(|range| words.contains(fact.quote[range].trim()));
-        let facts: Vec<_> = self.graph.under(&Handle::Message(message.id)).filter(|fact| fact.is_committed()).filter(overlaps).collect();
-        let is_covered = |facts: &[&Arc<Fact>]| facts.iter().map(|fact| fact.quote.len() + 2).sum::<usize>() >= words.len();
+        let overlaps = |fact: &&Arc<Fact>| {
+            words.len() == message.text.len()
+                || text::sentences(&fact.quote).into_iter().any(|range| words.contains(fact.quote[range].trim()))
+        };
+        let facts: Vec<_> = self
+            .graph
+            .under(&Handle::Message(message.id))
+            .filter(|fact| fact.is_committed())
+            .filter(overlaps)
+            .collect();
+        let is_covered =
+            |facts: &[&Arc<Fact>]| facts.iter().map(|fact| fact.quote.len() + 2).sum::<usize>() >= words.len();
         let already: Vec<_> = facts.iter().copied().filter(|fact| self.shown.contains(&fact.id)).collect();
         let is_slight = message.role == Role::Assistant && text::gist(words).len() <= SLIGHT && hit.coverage.1 == 0;
-        let is_repeat = (is_covered(&already) && already.iter().all(|fact| fact.kind.lasts() || fact.evidence.len() == 1)) || self.is_in_history(words);
+        let is_repeat = (is_covered(&already)
+            && already.iter().all(|fact| fact.kind.lasts() || fact.evidence.len() == 1))
+            || self.is_in_history(words);
         if is_slight || is_repeat || facts.iter().any(|fact| !self.may_show(fact)) {
             return;
         }
         let turn_facts = self.echoed(message, words);
-        if turn_facts.iter().any(|fact| !self.may_show(fact)) || !self.said.insert(dated(self.view, message.time, &message.speaker, words)) {
+        if turn_facts.iter().any(|fact| !self.may_show(fact))
+            || !self.said.insert(dated(self.view, message.time, &message.speaker, words))
+        {
             return;
         }
         let section = match facts.first().map(|fact| fact.kind).filter(|_| is_covered(&facts)) {

@@ -15,8 +15,9 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::{
-    Access, Audience, Brain, Caller, Error, MessageId, Result, day_of,
+    Access, Audience, Brain, Caller, Error, MessageId, Result,
     audience::Scope,
+    day_of,
     health::{Area, Problem},
     recall::{Fusion, Options, Query, rank},
     runtime::Pending,
@@ -94,11 +95,18 @@ impl Brain {
             Ok((brain.opening(&asker, &prompt, now)?, anchor))
         });
         let late = || Err(Error::Internal(format!("it missed its deadline of {} ms", limit.as_millis())));
-        let (opening, anchor) = self.health.track(Area::Recall, work.until(start + limit).unwrap_or_else(late)).unwrap_or_default();
+        let (opening, anchor) =
+            self.health.track(Area::Recall, work.until(start + limit).unwrap_or_else(late)).unwrap_or_default();
         let is_owner = scope.audience == Audience::Owner && caller.access == Access::Write;
         let warning = is_owner.then(|| self.health.announce(Area::Capture)).flatten().map(|problem| notice(&problem));
         self.injections.note(scope, &caller.session, &anchor, now);
-        warning.into_iter().chain(opening).chain([anchor.text]).filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n")
+        warning
+            .into_iter()
+            .chain(opening)
+            .chain([anchor.text])
+            .filter(|block| !block.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// The anchor that a prompt would get. It waits for the model, and counts as no use.
@@ -111,11 +119,14 @@ impl Brain {
         let scope = caller.reads(&self.config)?;
         let last = self.injections.last.lock();
         let own = last.iter().filter(|((known, _), _)| *known == scope);
-        let lines = own.max_by_key(|((_, session), (time, _))| (*session == caller.session, *time)).map(|(_, (_, lines))| lines.clone());
+        let lines = own
+            .max_by_key(|((_, session), (time, _))| (*session == caller.session, *time))
+            .map(|(_, (_, lines))| lines.clone());
         drop(last);
         // What has been forgotten since, by any process, is not shown again.
         self.view(&scope, |view| {
-            let stands = |line: &Line| line.messages.iter().all(|&id| view.message(id).is_ok_and(|message| message.is_some()));
+            let stands =
+                |line: &Line| line.messages.iter().all(|&id| view.message(id).is_ok_and(|message| message.is_some()));
             Ok(lines.unwrap_or_default().into_iter().filter(stands).collect())
         })
     }
@@ -131,8 +142,15 @@ impl Brain {
             meaning = self.finish_embedding(understanding);
         }
         self.view(&scope, |view| {
-            let options = Options { limit: RANKED, now, admits: &|_, _, entry| entry.trusted, without: &[], fusion: Fusion::Scores };
-            let ranking = if query.is_filler { Default::default() } else { rank(view, &query, meaning.as_ref(), &options)? };
+            let options = Options {
+                limit: RANKED,
+                now,
+                admits: &|_, _, entry| entry.trusted,
+                without: &[],
+                fusion: Fusion::Scores,
+            };
+            let ranking =
+                if query.is_filler { Default::default() } else { rank(view, &query, meaning.as_ref(), &options)? };
             compose::compose(view, caller, prompt, &query, ranking, now)
         })
     }

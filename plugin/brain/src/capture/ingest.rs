@@ -59,7 +59,10 @@ impl Brain {
     pub fn ingest(&self, caller: &Caller, request: Ingest) -> Result<Ingested> {
         caller.writes(&self.config)?;
         if let Some(long) = request.messages.iter().find(|given| given.text.chars().nth(MESSAGE_LIMIT).is_some()) {
-            return Err(Error::TooLarge { what: format!("message {:?}", long.id), limit: format!("{MESSAGE_LIMIT} characters") });
+            return Err(Error::TooLarge {
+                what: format!("message {:?}", long.id),
+                limit: format!("{MESSAGE_LIMIT} characters"),
+            });
         }
         let admission = Admission { review: request.messages.len() <= REVIEWED_BATCH, ..Admission::default() };
         let source = format!("ingest:{}", request.source.unwrap_or_default());
@@ -71,7 +74,8 @@ impl Brain {
                 ..Draft::new(given.role, &given.text, given.time.start(&self.zone))
             };
             let project = caller.projects.first().map(String::as_str);
-            let setting = Setting { origin: &caller.origin, project, session: &session[0].session, source: &source, within: "" };
+            let setting =
+                Setting { origin: &caller.origin, project, session: &session[0].session, source: &source, within: "" };
             messages.extend(admit(&self.config, setting, session.iter().map(draft).collect()));
         }
         let mut total = Ingested::default();

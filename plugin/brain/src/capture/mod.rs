@@ -3,9 +3,9 @@
 mod ingest;
 mod turn;
 
-use jiff::Timestamp;
 pub(crate) use ingest::store_in_order;
 pub use ingest::{Given, Ingest, Ingested};
+use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;
 pub(crate) use turn::Unsaved;
@@ -85,8 +85,22 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
         let turn = messages.last().filter(|_| answers(role)).map_or(id, |last| last.turn);
         let speaker = text::one_line(text::head(&text::mask(&speaker), 100));
         let time = Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time);
-        let (origin, project, session, source) = (origin.clone(), project.map(Into::into), session.into(), source.into());
-        messages.push(Message { id, origin, project, session, turn, time, role, speaker, trusted, source, source_id, text });
+        let (origin, project, session, source) =
+            (origin.clone(), project.map(Into::into), session.into(), source.into());
+        messages.push(Message {
+            id,
+            origin,
+            project,
+            session,
+            turn,
+            time,
+            role,
+            speaker,
+            trusted,
+            source,
+            source_id,
+            text,
+        });
     }
     messages
 }

@@ -11,8 +11,8 @@ use crate::{
     Access, Brain, Caller, Message, MessageId, Result,
     brain::Transaction,
     health::Area,
-    shelf::View,
     id::digest,
+    shelf::View,
     store::{Admission, Db},
 };
 
@@ -88,7 +88,8 @@ impl Brain {
         let (origin, session) = (&caller.origin, caller.session.as_str());
         let project = caller.projects.first().map(String::as_str);
         let turn = MessageId(digest(&[&origin.agent, &origin.identity().unwrap_or_default(), session, run]));
-        let messages = admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string() }, drafts);
+        let messages =
+            admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string() }, drafts);
         messages.into_iter().map(|message| Message { turn, ..message }).collect()
     }
 
@@ -112,14 +113,17 @@ impl Brain {
     /// Stores turns from the host's own records, leaving out what was captured live.
     pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
         let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
-        let messages = turns.into_iter().flat_map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
+        let messages =
+            turns.into_iter().flat_map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
         let messages: Vec<_> = messages.collect();
         if !dry_run {
             return self.write(|access| store(access.db, &messages, admission));
         }
         self.read(|access| {
-            let known: Vec<bool> = messages.iter().map(|message| access.db.knows(message, admission)).collect::<Result<_>>()?;
-            let captured: Vec<_> = messages.iter().zip(&known).filter(|(_, known)| !**known).map(|(new, _)| new.clone()).collect();
+            let known: Vec<bool> =
+                messages.iter().map(|message| access.db.knows(message, admission)).collect::<Result<_>>()?;
+            let captured: Vec<_> =
+                messages.iter().zip(&known).filter(|(_, known)| !**known).map(|(new, _)| new.clone()).collect();
             Ok(Captured { duplicates: known.len() - captured.len(), captured })
         })
     }
@@ -129,7 +133,11 @@ impl Brain {
         Ok(view.db.messages_given_as(LIVE, call)?.into_iter().find(|message| view.sees(message)))
     }
 
-    fn save(&self, messages: Vec<Message>, then: impl FnOnce(&Transaction, &[Message]) -> Result<()>) -> Result<Captured> {
+    fn save(
+        &self,
+        messages: Vec<Message>,
+        then: impl FnOnce(&Transaction, &[Message]) -> Result<()>,
+    ) -> Result<Captured> {
         let admission = Admission { review: true, ..Admission::default() };
         let mut waiting = Vec::new();
         let saved = self.write(|access| {

@@ -24,10 +24,19 @@ const RUNTIME_PACKAGE: (&str, &str) = ("onnxruntime-node", "1.31.1");
 const PINS: [(&str, &str); 6] = [
     ("onnxruntime-node", "d7a3de2b1bba92614abc74af909cc0ba4f4dd5347735418794edeb58cfef2d22"),
     ("Xenova/all-MiniLM-L6-v2/config.json", "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7"),
-    ("Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"),
-    ("Xenova/all-MiniLM-L6-v2/special_tokens_map.json", "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3"),
+    (
+        "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx",
+        "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    ),
+    (
+        "Xenova/all-MiniLM-L6-v2/special_tokens_map.json",
+        "b6d346be366a7d1d48332dbc9fdf3bf8960b5d879522b7799ddba59e76237ee3",
+    ),
     ("Xenova/all-MiniLM-L6-v2/tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"),
-    ("Xenova/all-MiniLM-L6-v2/tokenizer_config.json", "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3"),
+    (
+        "Xenova/all-MiniLM-L6-v2/tokenizer_config.json",
+        "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3",
+    ),
 ];
 
 pub struct Progress<'a> {
@@ -38,7 +47,9 @@ pub struct Progress<'a> {
 
 fn verify(name: &str, hash: &[u8]) -> Result<()> {
     match PINS.iter().find(|(pinned, _)| *pinned == name) {
-        Some((_, pin)) if *pin != hex::encode(hash) => Err(Error::Model(format!("the download of {name} has the wrong checksum"))),
+        Some((_, pin)) if *pin != hex::encode(hash) => {
+            Err(Error::Model(format!("the download of {name} has the wrong checksum")))
+        }
         _ => Ok(()),
     }
 }
@@ -56,15 +67,19 @@ fn place(path: &Path, fill: impl FnOnce(&mut NamedTempFile) -> Result<()>) -> Re
 
 pub(super) fn model(hub: &Hub, root: &Path, progress: &dyn Fn(Progress)) -> Result<()> {
     let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-    let failed = |error: reqwest::Error| Error::Model(format!("{} could not be downloaded: {}", hub.repository, with_causes(&error)));
+    let failed = |error: reqwest::Error| {
+        Error::Model(format!("{} could not be downloaded: {}", hub.repository, with_causes(&error)))
+    };
     let patience = Duration::from_secs(120);
     let client = reqwest::Client::builder().connect_timeout(patience).read_timeout(patience).build().map_err(failed)?;
     let folder = hub.folder_under(root);
     for name in hub.files().filter(|name| !folder.join(name).is_file()) {
-        let (path, url) = (folder.join(name), format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), hub.repository));
+        let (path, url) =
+            (folder.join(name), format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), hub.repository));
         place(&path, |file| {
             RUNTIME.block_on(async {
-                let mut response = client.get(&url).send().await.and_then(|response| response.error_for_status()).map_err(failed)?;
+                let mut response =
+                    client.get(&url).send().await.and_then(|response| response.error_for_status()).map_err(failed)?;
                 let (mut hasher, mut done, total) = (Sha256::new(), 0, response.content_length());
                 while let Some(chunk) = response.chunk().await.map_err(failed)? {
                     file.write_all(&chunk).at(&path)?;
@@ -88,16 +103,22 @@ pub(super) fn runtime(into: &Path, progress: &dyn Fn(Progress)) -> Result<()> {
         ("windows", "x86_64") => "win32/x64/onnxruntime.dll",
         ("windows", "aarch64") => "win32/arm64/onnxruntime.dll",
         _ => {
-            log::warn!("Microsoft has no ONNX Runtime for {OS} on {ARCH}: install 1.24 or later, and set embedding.runtime");
+            log::warn!(
+                "Microsoft has no ONNX Runtime for {OS} on {ARCH}: install 1.24 or later, and set embedding.runtime"
+            );
             return Ok(());
         }
     };
     let ((package, version), scratch) = (RUNTIME_PACKAGE, tempfile::tempdir().at(&std::env::temp_dir())?);
     progress(Progress { file: package, done: 0, total: None });
     let npm = Path::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-    let output = Command::new(npm).args(["pack", &format!("{package}@{version}")]).current_dir(&scratch).output().at(npm)?;
+    let output =
+        Command::new(npm).args(["pack", &format!("{package}@{version}")]).current_dir(&scratch).output().at(npm)?;
     if !output.status.success() {
-        return Err(Error::Model(format!("npm could not download {package}: {}", String::from_utf8_lossy(&output.stderr))));
+        return Err(Error::Model(format!(
+            "npm could not download {package}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        )));
     }
     let tarball = scratch.path().join(format!("{package}-{version}.tgz"));
     let bytes = std::fs::read(&tarball).at(&tarball)?;

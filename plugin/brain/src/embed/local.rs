@@ -56,7 +56,11 @@ fn environment(folders: &[PathBuf], chosen: Option<&Path>) -> Result<ort::enviro
         let path = chosen.map(Path::to_owned).or_else(|| runtime_in(folders));
         let path = path.ok_or_else(|| Error::Model(format!("ONNX Runtime ({}) is missing", runtime_name())))?;
         let unusable = |error: &dyn Display| Error::Model(format!("ONNX Runtime cannot be used: {error}"));
-        ort::init_from(path).map_err(|error| unusable(&error))?.with_telemetry(false).build().map_err(|error| unusable(&error))
+        ort::init_from(path)
+            .map_err(|error| unusable(&error))?
+            .with_telemetry(false)
+            .build()
+            .map_err(|error| unusable(&error))
     };
     ENVIRONMENT.get_or_try_init(load).cloned()
 }
@@ -82,7 +86,8 @@ impl Local {
         };
         let mut definition = UserDefinedEmbeddingModel::new(read(&hub.network)?, files);
         for extra in &hub.extras {
-            definition = definition.with_external_initializer(extra.rsplit('/').next().unwrap_or(extra).into(), read(extra)?);
+            definition =
+                definition.with_external_initializer(extra.rsplit('/').next().unwrap_or(extra).into(), read(extra)?);
         }
         // One thread has no pool that could spin, and without the arena no peak is kept.
         let options = InitOptionsUserDefined::new()
@@ -90,14 +95,16 @@ impl Local {
             .with_execution_providers(vec![ort::ep::CPU::default().with_arena_allocator(false).build()])
             .with_intra_threads(1)
             .with_max_length(MOST_TOKENS);
-        let model = TextEmbedding::try_new_from_user_defined(definition, options)
-            .map_err(|error| Error::Model(format!("the model in {} is damaged or incomplete: {error}", folder.display())))?;
+        let model = TextEmbedding::try_new_from_user_defined(definition, options).map_err(|error| {
+            Error::Model(format!("the model in {} is damaged or incomplete: {error}", folder.display()))
+        })?;
 
         let mut census = HashMap::<Script, usize>::new();
         for last in model.tokenizer.get_vocab(false).keys().filter_map(|token| token.chars().last()) {
             *census.entry(script(last)).or_default() += 1;
         }
-        let scripts = census.into_iter().filter(|&(_, count)| count >= TRAINED_VOCABULARY).map(|(script, _)| script).collect();
+        let scripts =
+            census.into_iter().filter(|&(_, count)| count >= TRAINED_VOCABULARY).map(|(script, _)| script).collect();
         Ok(Self { model, pooling: hub.pooling, scripts })
     }
 
@@ -106,7 +113,8 @@ impl Local {
         let failed = |error: &dyn Display| Error::Model(format!("embedding failed: {error}"));
         let encoding = self.model.tokenizer.encode(text, true).map_err(|error| failed(&error))?;
         let batch = self.model.transform([text], None).map_err(|error| failed(&error))?.into_raw().remove(0);
-        let keys = [OutputKey::ByName("sentence_embedding"), OutputKey::ByName("last_hidden_state"), OutputKey::ByOrder(0)];
+        let keys =
+            [OutputKey::ByName("sentence_embedding"), OutputKey::ByName("last_hidden_state"), OutputKey::ByOrder(0)];
         let pooled = batch.select_and_pool_output(&&keys[..], self.pooling.clone()).map_err(|error| failed(&error))?;
         let mut embedding = Embedding::of_vector(&pooled.iter().copied().collect::<Vec<_>>());
 
@@ -130,16 +138,25 @@ impl Local {
     }
 
     fn knows_script(&self, text: &str, word: &Word) -> bool {
-        text[word.range.clone()].chars().next().is_some_and(|first| !first.is_alphabetic() || self.scripts.contains(&script(first)))
+        text[word.range.clone()]
+            .chars()
+            .next()
+            .is_some_and(|first| !first.is_alphabetic() || self.scripts.contains(&script(first)))
     }
 
     fn readable(&self, text: &str, words: &[Word], pieces: &[usize]) -> f32 {
-        let known: Vec<_> = words.iter().zip(pieces).filter(|(word, _)| self.knows_script(text, word)).map(|(_, &pieces)| pieces).collect();
+        let known: Vec<_> = words
+            .iter()
+            .zip(pieces)
+            .filter(|(word, _)| self.knows_script(text, word))
+            .map(|(_, &pieces)| pieces)
+            .collect();
         if words.is_empty() || known.is_empty() {
             return f32::from(words.is_empty());
         }
         // The added words keep one rare name in a short text from looking like a foreign language.
-        let tokens_per_word = (known.iter().map(|&pieces| pieces.min(4)).sum::<usize>() + 2) as f32 / (known.len() + 2) as f32;
+        let tokens_per_word =
+            (known.iter().map(|&pieces| pieces.min(4)).sum::<usize>() + 2) as f32 / (known.len() + 2) as f32;
         (known.len() as f32 / words.len() as f32 * (FLUENT_TOKENS_PER_WORD / tokens_per_word).min(1.0)).powi(2)
     }
 }

@@ -74,7 +74,15 @@ impl Embedder {
         let folders = vec![environment.package.clone(), environment.downloads.clone()];
         let mut latest = LATEST.lock();
         latest.take_if(|known| (&known.model, &known.folders, &known.runtime) != (&model, &folders, &runtime));
-        let new = || Arc::new(Self { model, folders, runtime, session: Mutex::new(Session::Unloaded), baseline: OnceCell::new() });
+        let new = || {
+            Arc::new(Self {
+                model,
+                folders,
+                runtime,
+                session: Mutex::new(Session::Unloaded),
+                baseline: OnceCell::new(),
+            })
+        };
         Ok(latest.get_or_insert_with(new).clone())
     }
 
@@ -82,7 +90,9 @@ impl Embedder {
     /// the package, so nothing touches the network unasked.
     pub fn download_if_chosen(&self) -> Result<()> {
         match (&self.model, self.folders.last()) {
-            (Model::Hub(hub), Some(downloads)) if !self.model.is_default() && hub.folder_in(&self.folders).is_none() => {
+            (Model::Hub(hub), Some(downloads))
+                if !self.model.is_default() && hub.folder_in(&self.folders).is_none() =>
+            {
                 fetch::model(hub, downloads, &|_| {})
             }
             _ => Ok(()),
@@ -95,8 +105,13 @@ impl Embedder {
         if let Model::Service(service) = &self.model {
             return Ok(service.embed(&[text], deadline)?.remove(0));
         }
-        let mut session = self.session.try_lock_until(deadline).ok_or_else(|| Error::Model("the embedder is not answering".into()))?;
-        if !matches!(*session, Session::Ready(_)) && !matches!(*session, Session::Failed(_, at) if at.elapsed() < RETRY_AFTER) {
+        let mut session = self
+            .session
+            .try_lock_until(deadline)
+            .ok_or_else(|| Error::Model("the embedder is not answering".into()))?;
+        if !matches!(*session, Session::Ready(_))
+            && !matches!(*session, Session::Failed(_, at) if at.elapsed() < RETRY_AFTER)
+        {
             *session = match local::Local::load(&self.model, &self.folders, self.runtime.as_deref()) {
                 Ok(local) => Session::Ready(Box::new(local)),
                 Err(error) => Session::Failed(error.to_string(), Instant::now()),

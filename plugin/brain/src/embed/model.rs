@@ -7,7 +7,8 @@ use fastembed::{EmbeddingModel, Pooling, TextEmbedding};
 use super::remote::Service;
 use crate::{Error, Result, config::EmbeddingConfig, id::digest};
 
-pub(super) const TOKENIZER_FILES: [&str; 4] = ["tokenizer.json", "config.json", "special_tokens_map.json", "tokenizer_config.json"];
+pub(super) const TOKENIZER_FILES: [&str; 4] =
+    ["tokenizer.json", "config.json", "special_tokens_map.json", "tokenizer_config.json"];
 /// Where a model's folder may keep its network, in order of preference.
 const NETWORK_FILES: [&str; 5] =
     ["model_quantized.onnx", "onnx/model_quantized.onnx", "model.onnx", "onnx/model.onnx", "model_optimized.onnx"];
@@ -49,7 +50,10 @@ impl Hub {
     }
 
     pub(super) fn folder_in(&self, roots: &[PathBuf]) -> Option<PathBuf> {
-        roots.iter().map(|root| self.folder_under(root)).find(|folder| self.files().all(|file| folder.join(file).is_file()))
+        roots
+            .iter()
+            .map(|root| self.folder_under(root))
+            .find(|folder| self.files().all(|file| folder.join(file).is_file()))
     }
 }
 

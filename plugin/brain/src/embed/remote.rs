@@ -40,9 +40,17 @@ impl Service {
                 request = request.bearer_auth(key);
             }
             let request = request.json(&serde_json::json!({"model": self.model, "input": texts}));
-            request.timeout(deadline.saturating_duration_since(Instant::now())).send().await?.error_for_status()?.json::<Reply>().await
+            request
+                .timeout(deadline.saturating_duration_since(Instant::now()))
+                .send()
+                .await?
+                .error_for_status()?
+                .json::<Reply>()
+                .await
         });
-        let mut items = reply.map_err(|error| Error::Model(format!("the embeddings service failed: {}", with_causes(&error))))?.data;
+        let mut items = reply
+            .map_err(|error| Error::Model(format!("the embeddings service failed: {}", with_causes(&error))))?
+            .data;
         if items.len() != texts.len() || items.iter().any(|item| item.embedding.is_empty()) {
             return Err(Error::Model("the embeddings service did not return one vector for each text".into()));
         }

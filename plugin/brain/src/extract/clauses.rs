@@ -9,7 +9,8 @@ use crate::{language::Language, text};
 
 /// Code, block quotes, tables, headings and bracketed asides: none is the speaker's prose.
 static NOT_PROSE: Lazy<Regex> = Lazy::new(|| {
-    Regex::new(r"(?ms)^ *(?:```|~~~).*?(?:^ *(?:```|~~~)|\z)|^ *(?:>|\||#+ )[^\n]*|\[[^\]\n]{12,}\](?: |$)").expect("it is a constant")
+    Regex::new(r"(?ms)^ *(?:```|~~~).*?(?:^ *(?:```|~~~)|\z)|^ *(?:>|\||#+ )[^\n]*|\[[^\]\n]{12,}\](?: |$)")
+        .expect("it is a constant")
 });
 static QUOTATION: Lazy<Regex> = Lazy::new(|| Regex::new(r#""[^"]*"|“[^”]*”|「[^」]*」"#).expect("it is a constant"));
 const END_MARKS: &[char] = &['.', '!', '。', '！', '…', ' ', '~', '～', ';', '；', ',', '，'];
@@ -34,7 +35,8 @@ impl<'a> Clause<'a> {
         let (language, simple) = (Language::of(quote), text::simplified(quote));
         let text = &quote[language.cues.opener.find(&simple).map_or(0, |opener| opener.end())..];
         let start = text.as_ptr() as usize - message.as_ptr() as usize;
-        let is_trailing = |c: char| END_MARKS.contains(&c) || (c > '\u{2100}' && !c.is_alphanumeric() && !"？」）》".contains(c));
+        let is_trailing =
+            |c: char| END_MARKS.contains(&c) || (c > '\u{2100}' && !c.is_alphanumeric() && !"？」）》".contains(c));
         let plain = text::simplified(text.trim_end_matches(is_trailing));
         let is_question = language.cues.question.is_match(&plain);
         Self { text, quote, range: start..start + text.len(), plain, language, is_question, is_borrowed: false }
@@ -64,7 +66,8 @@ pub fn of(message: &str) -> Vec<Clause<'_>> {
         is_pretending |= sentence.language.cues.pretence.is_match(&sentence.plain);
         for mut clause in split(message, start, sentence) {
             let Range { start, end } = clause.range;
-            let quoted: usize = quotations.iter().map(|span| span.end.min(end).saturating_sub(span.start.max(start))).sum();
+            let quoted: usize =
+                quotations.iter().map(|span| span.end.min(end).saturating_sub(span.start.max(start))).sum();
             clause.is_borrowed = is_pretending || quoted * 3 > (end - start) * 2;
             clauses.push(clause);
         }
@@ -77,11 +80,14 @@ pub fn of(message: &str) -> Vec<Clause<'_>> {
 fn split<'a>(message: &'a str, start: usize, sentence: Clause<'a>) -> Vec<Clause<'a>> {
     let (cues, at) = (&sentence.language.cues, sentence.range.start);
     if let Some(statement) = cues.before_question.captures(&sentence.plain).and_then(|found| found.get(1))
-        && (sentence.is_question || cues.request.is_match(sentence.plain[statement.end()..].trim_start_matches(END_MARKS)))
+        && (sentence.is_question
+            || cues.request.is_match(sentence.plain[statement.end()..].trim_start_matches(END_MARKS)))
     {
         return split(message, start, Clause::new(message, start..at + statement.end()));
     }
-    let is_bound = sentence.is_question || cues.hypothesis.is_match(&sentence.plain) || super::structure::reason(&sentence).is_some();
+    let is_bound = sentence.is_question
+        || cues.hypothesis.is_match(&sentence.plain)
+        || super::structure::reason(&sentence).is_some();
     let breaks = cues.clause_break.captures_iter(&sentence.plain).filter_map(|found| found.get(1));
     let stands_alone = |joint: &regex::Match| {
         let head = &sentence.plain[..joint.start()];

@@ -72,14 +72,20 @@ fn is_claim(clause: &Clause, voice: Voice) -> bool {
 fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice: Voice) -> Option<Statement> {
     let cues = &clause.language.cues;
     let is_correction = voice == Voice::User && cues.correction.is_match(&text::simplified(clause.quote));
-    let kind = structure::kind(clause).filter(|&kind| !is_correction || kind == Kind::Rule).or(is_correction.then_some(Kind::Lesson));
+    let kind = structure::kind(clause)
+        .filter(|&kind| !is_correction || kind == Kind::Rule)
+        .or(is_correction.then_some(Kind::Lesson));
     let (kind, confidence) = match voice {
         Voice::Told => (kind.unwrap_or(Kind::Fact), 1.0),
         Voice::User if is_worth_keeping(clause, kind, reason.as_ref()) => (kind.unwrap_or(Kind::Fact), USER_CONFIDENCE),
-        Voice::Assistant | Voice::AssistantWithTools if cues.report.is_match(&clause.plain) && substance(clause) >= 2 => {
+        Voice::Assistant | Voice::AssistantWithTools
+            if cues.report.is_match(&clause.plain) && substance(clause) >= 2 =>
+        {
             (kind.filter(|&kind| kind == Kind::Change).unwrap_or(Kind::Event), ASSISTANT_CONFIDENCE)
         }
-        Voice::AssistantWithTools if reason.is_some() && kind == Some(Kind::Problem) => (Kind::Problem, ASSISTANT_CONFIDENCE),
+        Voice::AssistantWithTools if reason.is_some() && kind == Some(Kind::Problem) => {
+            (Kind::Problem, ASSISTANT_CONFIDENCE)
+        }
         _ => return None,
     };
     Some(structure::fill(Statement::plain(kind, clause.text, confidence), clause, reason, today))
@@ -133,7 +139,11 @@ pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -
     if fact.kind == Kind::Rule && cues.universal.is_match(&plain) {
         fact.project = None;
     }
-    if fact.subject.is_none() && message.role == Role::User && !LEXICON.is_user(&message.speaker) && cues.first_person.is_match(&plain) {
+    if fact.subject.is_none()
+        && message.role == Role::User
+        && !LEXICON.is_user(&message.speaker)
+        && cues.first_person.is_match(&plain)
+    {
         fact.statement.subject = Some(Subject { kind: SubjectKind::Person, name: message.speaker.clone() });
     }
     if let Some(project) = fact.project.as_deref().filter(|_| fact.subject.is_none()) {
@@ -162,7 +172,8 @@ impl Brain {
                 let view = access.view(&scope);
                 drop(view.graph()?);
                 let found = statements(&message.text, day_of(message.time, &self.zone), voice(&view, &message)?);
-                let facts: Vec<_> = found.into_iter().map(|statement| candidate(statement, Basis::Extracted, &message)).collect();
+                let facts: Vec<_> =
+                    found.into_iter().map(|statement| candidate(statement, Basis::Extracted, &message)).collect();
                 Ok((seq, Some((scope.clone(), facts))))
             };
             access.db.due(Stage::Extract, Timestamp::MAX, BATCH)?.into_iter().map(read).collect::<Result<Vec<_>>>()

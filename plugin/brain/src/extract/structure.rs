@@ -35,7 +35,10 @@ fn halves<'a>(clause: &Clause<'a>) -> Option<(Option<&'a str>, Option<&'a str>)>
 }
 
 fn reason_of(cause: &str, effect: &str) -> Option<Reason> {
-    [cause, effect].iter().all(|half| !text::gist(half).is_empty()).then(|| Reason { cause: cause.into(), effect: effect.into() })
+    [cause, effect]
+        .iter()
+        .all(|half| !text::gist(half).is_empty())
+        .then(|| Reason { cause: cause.into(), effect: effect.into() })
 }
 
 pub fn reason(clause: &Clause) -> Option<Reason> {
@@ -58,7 +61,8 @@ pub fn continued<'a>(message: &'a str, before: &Clause<'a>, clause: &Clause<'a>)
 /// A key as it is stored and compared.
 pub fn normal_key(key: &str) -> String {
     let key = text::simplified(key).to_lowercase().replace('的', "");
-    let words = key.split([' ', '_', '\'', '’']).filter(|word| !["", "s", "my", "our", "the", "new", "current"].contains(word));
+    let words =
+        key.split([' ', '_', '\'', '’']).filter(|word| !["", "s", "my", "our", "the", "new", "current"].contains(word));
     words.map(|word| LEXICON.base_form(word)).collect::<Vec<_>>().join(" ")
 }
 
@@ -73,24 +77,32 @@ pub fn fill(mut statement: Statement, clause: &Clause, reason: Option<Reason>, t
     let (language, plain) = (clause.language, &*clause.plain);
     statement.quote = clause.quote.into();
     (statement.cause, statement.effect) = reason.map(|reason| (reason.cause, reason.effect)).unzip();
-    statement.intent = language.cues.purpose.captures(plain).and_then(|found| group(clause, &found, "intent")).map(Into::into);
+    statement.intent =
+        language.cues.purpose.captures(plain).and_then(|found| group(clause, &found, "intent")).map(Into::into);
 
     let outcome_text = statement.outcome().to_owned();
     let outcome = Clause::new(&outcome_text, 0..outcome_text.len());
     if statement.cause.is_some() && !matches!(statement.kind, Kind::Rule | Kind::Lesson) {
         statement.kind = kind(&outcome).unwrap_or(if statement.kind.lasts() { statement.kind } else { Kind::Event });
     }
-    let looks_ahead = statement.kind == Kind::Commitment || (statement.kind.lasts() && language.cues.future.is_match(&outcome.plain));
+    let looks_ahead =
+        statement.kind == Kind::Commitment || (statement.kind.lasts() && language.cues.future.is_match(&outcome.plain));
     let tense = if looks_ahead { Tense::Future } else { Tense::Past };
     if statement.kind != Kind::Rule {
-        statement.when = [&*outcome.plain, plain].iter().find_map(|text| language.date(text, today, tense)).map(|(period, _)| period);
+        statement.when = [&*outcome.plain, plain]
+            .iter()
+            .find_map(|text| language.date(text, today, tense))
+            .map(|(period, _)| period);
     }
     if !matches!(statement.kind, Kind::Commitment | Kind::Lesson | Kind::Problem) {
         (statement.key, statement.value) = slot(&outcome).unzip();
     }
     statement.subject = subject(clause);
     statement.tags = tags(clause, statement.subject.as_ref());
-    if !statement.kind.lasts() && language.cues.completion.is_match(&outcome.plain) && !language.cues.negation.is_match(&outcome.plain) {
+    if !statement.kind.lasts()
+        && language.cues.completion.is_match(&outcome.plain)
+        && !language.cues.negation.is_match(&outcome.plain)
+    {
         statement.kind = Kind::Event;
         statement.tags.push(COMPLETED.into());
     }
@@ -104,7 +116,12 @@ fn slot(clause: &Clause) -> Option<(String, String)> {
         let key = normal_key(&format!("{} {key}", group(clause, &found, "owner").unwrap_or_default()));
         let value = group(clause, &found, "value")?;
         // What is given up, as in "52, not 47", is not part of the value.
-        let former = clause.language.cues.former.iter().find_map(|pattern| pattern.find(&text::simplified(value)).map(|found| found.start()));
+        let former = clause
+            .language
+            .cues
+            .former
+            .iter()
+            .find_map(|pattern| pattern.find(&text::simplified(value)).map(|found| found.start()));
         let value = value[..former.unwrap_or(value.len())].trim().trim_end_matches(" now");
         (!text::gist(&key).is_empty() && !value.is_empty()).then(|| (key, value.to_owned()))
     })
@@ -112,7 +129,9 @@ fn slot(clause: &Clause) -> Option<(String, String)> {
 
 /// Not a date, a pronoun, or a word that only has a capital because it starts the sentence.
 fn is_name(clause: &Clause, name: &str) -> bool {
-    !text::gist(name).is_empty() && clause.language.time_phrases(&format!("in {name}")).is_empty() && !clause.language.cues.hollow.is_match(name)
+    !text::gist(name).is_empty()
+        && clause.language.time_phrases(&format!("in {name}")).is_empty()
+        && !clause.language.cues.hollow.is_match(name)
 }
 
 /// "The Atlas" names Atlas.
@@ -128,14 +147,25 @@ fn subject(clause: &Clause) -> Option<Subject> {
 }
 
 fn tags(clause: &Clause, subject: Option<&Subject>) -> Vec<String> {
-    let opens_sentence = |found: &regex::Match| found.start() == 0 && clause.plain.is_ascii() && !found.as_str().contains(' ');
+    let opens_sentence =
+        |found: &regex::Match| found.start() == 0 && clause.plain.is_ascii() && !found.as_str().contains(' ');
     let is_possessor = |found: &regex::Match| clause.plain[found.end()..].starts_with("'s");
-    let names = clause.language.cues.name.find_iter(&clause.plain).filter(|found| !opens_sentence(found) || is_possessor(found));
-    let names = names.map(|found| without_article(&clause.text[found.range()])).filter(|name| name.len() > 1 && is_name(clause, name));
+    let names = clause
+        .language
+        .cues
+        .name
+        .find_iter(&clause.plain)
+        .filter(|found| !opens_sentence(found) || is_possessor(found));
+    let names = names
+        .map(|found| without_article(&clause.text[found.range()]))
+        .filter(|name| name.len() > 1 && is_name(clause, name));
     let hashtags = HASHTAG.captures_iter(clause.text).filter_map(|found| found.get(1)).map(|tag| tag.as_str());
     let mut tags: Vec<String> = Vec::new();
     for tag in hashtags.chain(names) {
-        if tags.len() < MOST_TAGS && !tags.iter().any(|known| known == tag) && subject.is_none_or(|subject| !subject.name.contains(tag)) {
+        if tags.len() < MOST_TAGS
+            && !tags.iter().any(|known| known == tag)
+            && subject.is_none_or(|subject| !subject.name.contains(tag))
+        {
             tags.push(tag.into());
         }
     }

@@ -109,7 +109,11 @@ pub(crate) fn tell(view: &View, message: &Message, request: &Remember) -> Result
 pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec<FactId>> {
     let old = view.graph()?.require(old)?;
     let message = Message { project: old.project.clone(), ..message.clone() };
-    let told = tell(view, &message, &Remember { kind: Some(old.kind).filter(|kind| kind.is_spoken()), pin: old.pinned, ..Remember::default() })?;
+    let told = tell(
+        view,
+        &message,
+        &Remember { kind: Some(old.kind).filter(|kind| kind.is_spoken()), pin: old.pinned, ..Remember::default() },
+    )?;
     let newer = told.first().filter(|_| !told.contains(&old.id)).map(|&id| view.graph()?.require(id)).transpose()?;
     newer.iter().try_for_each(|newer| gate::supersede(view, newer, old.id))?;
     Ok(told)
@@ -118,13 +122,18 @@ pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec
 impl Brain {
     fn note(&self, caller: &Caller, words: &str, vouch: Vouch, now: Timestamp) -> Result<Message> {
         if words.chars().nth(LONGEST_NOTE).is_some() {
-            return Err(Error::TooLarge { what: "the text to remember".into(), limit: format!("{LONGEST_NOTE} characters") });
+            return Err(Error::TooLarge {
+                what: "the text to remember".into(),
+                limit: format!("{LONGEST_NOTE} characters"),
+            });
         }
         let mut draft = Draft::new(if vouch == Vouch::User { Role::User } else { Role::Assistant }, words, now);
         if let Some(sender) = caller.origin.group_sender().filter(|_| vouch == Vouch::User) {
             draft.speaker = sender.into();
         }
-        self.messages_of(caller, SOURCE, &now.to_string(), vec![draft]).pop().ok_or_else(|| Error::Invalid("there is no text to remember".into()))
+        self.messages_of(caller, SOURCE, &now.to_string(), vec![draft])
+            .pop()
+            .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
     }
 
     fn edit_facts(&self, caller: &Caller, edit: impl FnOnce(&View) -> Result<Vec<FactId>>) -> Result<Vec<FactView>> {
@@ -139,7 +148,9 @@ impl Brain {
 
     pub fn remember(&self, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
         if request.dry_run {
-            return Ok(Remembered::Found { facts: extract::statements(&text::mask(&request.text), day_of(now, &self.zone), Voice::User) });
+            return Ok(Remembered::Found {
+                facts: extract::statements(&text::mask(&request.text), day_of(now, &self.zone), Voice::User),
+            });
         }
         caller.writes(&self.config)?;
         if request.kind.is_some_and(|kind| !kind.is_spoken()) {
@@ -163,7 +174,9 @@ impl Brain {
     pub fn pin(&self, caller: &Caller, request: &Pin) -> Result<Vec<FactView>> {
         self.edit_facts(caller, |view| {
             let fact = view.graph()?.require(request.id)?;
-            view.db.put_fact(&Fact { pinned: request.pinned.unwrap_or(true), ..Fact::clone(&fact) }).map(|()| vec![fact.id])
+            view.db
+                .put_fact(&Fact { pinned: request.pinned.unwrap_or(true), ..Fact::clone(&fact) })
+                .map(|()| vec![fact.id])
         })
     }
 
@@ -171,7 +184,11 @@ impl Brain {
         self.edit_facts(caller, |view| {
             let graph = view.graph()?;
             let kept = Fact { status: Status::Current, ..Fact::clone(&*graph.require(request.keep)?) };
-            let rivals: Vec<_> = graph.either_way(kept.id, Relation::Conflicts).into_iter().map(|(link, other)| (link.clone(), other.clone())).collect();
+            let rivals: Vec<_> = graph
+                .either_way(kept.id, Relation::Conflicts)
+                .into_iter()
+                .map(|(link, other)| (link.clone(), other.clone()))
+                .collect();
             drop(graph);
             if rivals.is_empty() {
                 return Err(Error::Invalid(format!("{} is in no conflict", kept.id)));
@@ -182,7 +199,11 @@ impl Brain {
                 match (request.both, rival.status) {
                     // The link records that the pair has been looked at.
                     (true, _) => {
-                        view.db.put_link(&crate::Link { relation: Relation::Relates, inferred: false, ..link.clone() })?;
+                        view.db.put_link(&crate::Link {
+                            relation: Relation::Relates,
+                            inferred: false,
+                            ..link.clone()
+                        })?;
                         view.db.put_fact(&Fact { status: Status::Current, ..Fact::clone(rival) })?;
                     }
                     (false, Status::Held) => gate::reject(view, rival)?,

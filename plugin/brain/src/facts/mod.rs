@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Brain, CONFIDENT, COMPLETED, Caller, Error, Fact, FactId, Kind, Link, Message, Moment, Relation, Result, Role,
+    Brain, COMPLETED, CONFIDENT, Caller, Error, Fact, FactId, Kind, Link, Message, Moment, Relation, Result, Role,
     Status, SubjectKind,
     extract::{is_passing, normal_key},
     id::named_enum,
@@ -116,7 +116,11 @@ pub(crate) fn is_stable(fact: &Fact) -> bool {
         Kind::Decision | Kind::Lesson | Kind::Commitment => is_about_project,
         _ => fact.key.is_some() && fact.kind.is_spoken(),
     };
-    is_lasting && fact.is_current() && fact.confidence >= CONFIDENT && fact.role != Role::Task && !is_passing(&fact.text)
+    is_lasting
+        && fact.is_current()
+        && fact.confidence >= CONFIDENT
+        && fact.role != Role::Task
+        && !is_passing(&fact.text)
 }
 
 impl Brain {
@@ -136,7 +140,10 @@ impl Brain {
                     && request.kind.map_or(fact.kind.is_spoken(), |kind| fact.kind == kind)
                     && is_listed(fact)
                     && (key.is_none() || fact.key == key)
-                    && request.subject.as_deref().is_none_or(|name| fact.names().any(|own| Handle::name(own) == Handle::name(name)))
+                    && request
+                        .subject
+                        .as_deref()
+                        .is_none_or(|name| fact.names().any(|own| Handle::name(own) == Handle::name(name)))
                     && between(fact.said(), request.since, request.until, &self.zone)
             };
             let mut facts: Vec<_> = view.graph()?.all().filter(wanted).cloned().collect();
@@ -156,7 +163,10 @@ impl Brain {
                     fact: Some(view.present(&fact)?),
                     messages: fact.sources().filter_map(|id| view.message(id).transpose()).collect::<Result<_>>()?,
                     history: view.present_all(versions(&graph, &fact))?,
-                    links: relations.flat_map(|&relation| graph.either_way(id, relation)).map(|(link, _)| link.clone()).collect(),
+                    links: relations
+                        .flat_map(|&relation| graph.either_way(id, relation))
+                        .map(|(link, _)| link.clone())
+                        .collect(),
                 });
             }
             let message = id.parse().map_or_else(|_| self.tool_result(view, id), |id| view.message(id))?;
@@ -169,8 +179,12 @@ impl Brain {
     /// How something changed over time, oldest first. The query is a key, words, or a fact's id.
     pub fn history(&self, caller: &Caller, query: &str, now: Timestamp) -> Result<Vec<FactView>> {
         let scope = caller.reads(&self.config)?;
-        let keyed = self.view(&scope, |view| Ok(view.graph()?.under(&Handle::Key(normal_key(query).into())).next_back().map(|fact| fact.id)))?;
-        let Some(id) = keyed.map_or_else(|| self.fact_meant(caller, query, now), |id| Ok(Some(id)))? else { return Ok(Vec::new()) };
+        let keyed = self.view(&scope, |view| {
+            Ok(view.graph()?.under(&Handle::Key(normal_key(query).into())).next_back().map(|fact| fact.id))
+        })?;
+        let Some(id) = keyed.map_or_else(|| self.fact_meant(caller, query, now), |id| Ok(Some(id)))? else {
+            return Ok(Vec::new());
+        };
         self.view(&scope, |view| {
             let graph = view.graph()?;
             view.present_all(versions(&graph, &graph.require(id)?))
@@ -186,10 +200,19 @@ impl Brain {
             let mut scenes = BTreeMap::new();
             for fact in &facts {
                 let speaker = if fact.role == Role::User { fact.speaker.as_str() } else { crate::USER };
-                let (kind, name) = fact.subject.as_ref().map_or((SubjectKind::Person, speaker), |subject| (subject.kind, &subject.name));
-                if subject.is_none_or(|wanted| fact.names().chain([name]).any(|own| Handle::name(own) == Handle::name(wanted))) {
+                let (kind, name) = fact
+                    .subject
+                    .as_ref()
+                    .map_or((SubjectKind::Person, speaker), |subject| (subject.kind, &subject.name));
+                if subject.is_none_or(|wanted| {
+                    fact.names().chain([name]).any(|own| Handle::name(own) == Handle::name(wanted))
+                }) {
                     let scene = || Scene { name: name.into(), kind, facts: Vec::new() };
-                    scenes.entry((name != crate::USER, kind, Handle::name(name))).or_insert_with(scene).facts.push(view.present(fact)?);
+                    scenes
+                        .entry((name != crate::USER, kind, Handle::name(name)))
+                        .or_insert_with(scene)
+                        .facts
+                        .push(view.present(fact)?);
                 }
             }
             Ok(scenes.into_values().collect())
@@ -200,7 +223,9 @@ impl Brain {
     pub fn conflicts(&self, caller: &Caller) -> Result<Vec<Conflict>> {
         self.view(&caller.reads(&self.config)?, |view| {
             let graph = view.graph()?;
-            let present = |(fact, against): (&Arc<Fact>, &Arc<Fact>)| Ok(Conflict { fact: view.present(fact)?, against: view.present(against)? });
+            let present = |(fact, against): (&Arc<Fact>, &Arc<Fact>)| {
+                Ok(Conflict { fact: view.present(fact)?, against: view.present(against)? })
+            };
             open_conflicts(&graph).into_iter().map(present).collect()
         })
     }
@@ -208,8 +233,13 @@ impl Brain {
 
 /// Oldest first.
 pub(crate) fn open_conflicts(graph: &Graph) -> Vec<(&Arc<Fact>, &Arc<Fact>)> {
-    let pairs = graph.links().filter(|link| link.relation == Relation::Conflicts).filter_map(|link| graph.get(link.from).zip(graph.get(link.to)));
-    let mut open: Vec<_> = pairs.filter(|(fact, against)| matches!(fact.status, Status::Held | Status::Current) && against.is_current()).collect();
+    let pairs = graph
+        .links()
+        .filter(|link| link.relation == Relation::Conflicts)
+        .filter_map(|link| graph.get(link.from).zip(graph.get(link.to)));
+    let mut open: Vec<_> = pairs
+        .filter(|(fact, against)| matches!(fact.status, Status::Held | Status::Current) && against.is_current())
+        .collect();
     open.sort_by_key(|(fact, against)| (fact.said(), fact.id, against.id));
     open
 }

@@ -28,18 +28,24 @@ fn fit(cause: &Fact, effect: &Fact) -> Option<f32> {
     let gap = effect.said().duration_since(cause.said());
     let happened_later = Option::zip(cause.when, effect.when).is_some_and(|(cause, effect)| cause.first > effect.last);
     // Said afterwards, it must be an explanation and not a new occurrence of the same thing.
-    let is_in_time = if gap.is_negative() { -gap <= TOLD_AFTERWARDS && (cause.cause.is_some() || gap.as_hours() > -20) } else { gap <= LONGEST_GAP || cause.kind.lasts() };
+    let is_in_time = if gap.is_negative() {
+        -gap <= TOLD_AFTERWARDS && (cause.cause.is_some() || gap.as_hours() > -20)
+    } else {
+        gap <= LONGEST_GAP || cause.kind.lasts()
+    };
     if !is_in_time || happened_later || cause.kind == Kind::Commitment {
         return None;
     }
     let reason = effect.cause.as_deref()?;
     let is_own = |text: &str| Language::of(text).cues.first_person.is_match(text);
-    if is_own(reason) && is_own(cause.outcome()) && (&cause.speaker, &cause.sender) != (&effect.speaker, &effect.sender) {
+    if is_own(reason) && is_own(cause.outcome()) && (&cause.speaker, &cause.sender) != (&effect.speaker, &effect.sender)
+    {
         return None;
     }
     let whole = Gist::of(cause.outcome());
     // A reason may have several parts, each with a story of its own.
-    let parts = reason.split([',', '，', ';', '；']).flat_map(|part| part.split(" and ")).flat_map(|part| part.split("而且"));
+    let parts =
+        reason.split([',', '，', ';', '；']).flat_map(|part| part.split(" and ")).flat_map(|part| part.split("而且"));
     std::iter::once(reason).chain(parts).filter_map(|part| Gist::of(part).restates(&whole)).max_by(f32::total_cmp)
 }
 
@@ -48,9 +54,12 @@ pub fn link(view: &View, fact: &Fact) -> Result<()> {
     let graph = view.graph()?;
     let mut links = Vec::new();
     if let Some(reason) = &fact.cause {
-        let mut causes: Vec<_> = candidates(&graph, fact, reason).filter_map(|cause| Some((cause, fit(cause, fact)?))).collect();
+        let mut causes: Vec<_> =
+            candidates(&graph, fact, reason).filter_map(|cause| Some((cause, fit(cause, fact)?))).collect();
         // Of several occurrences of one thing, the last one before the effect is meant.
-        causes.sort_by_key(|(cause, _)| (cause.said() > fact.said(), cause.said().duration_since(fact.said()).abs(), cause.id));
+        causes.sort_by_key(|(cause, _)| {
+            (cause.said() > fact.said(), cause.said().duration_since(fact.said()).abs(), cause.id)
+        });
         let mut chosen: Vec<Gist> = Vec::new();
         for (cause, strength) in causes {
             let gist = Gist::of(cause.outcome());
@@ -62,7 +71,12 @@ pub fn link(view: &View, fact: &Fact) -> Result<()> {
     }
     let own = Gist::of(fact.outcome());
     for other in candidates(&graph, fact, fact.outcome()) {
-        let is_explained = || graph.to(other.id, Relation::Causes).iter().any(|(_, known)| Gist::of(known.outcome()).restates(&own).is_some());
+        let is_explained = || {
+            graph
+                .to(other.id, Relation::Causes)
+                .iter()
+                .any(|(_, known)| Gist::of(known.outcome()).restates(&own).is_some())
+        };
         let is_rival_root = |known: &Arc<Fact>| known.cause.is_none() && fact.cause.is_some();
         let deepens = graph.to(other.id, Relation::Causes).iter().all(|(_, known)| is_rival_root(known));
         if let Some(strength) = fit(fact, other).filter(|_| deepens || !is_explained()) {

@@ -26,9 +26,16 @@ impl Gist {
         let (cues, time_phrases) = (&language.cues, language.time_phrases(&plain));
         let marks = [&cues.negation, &cues.revision, &cues.light].into_iter().flat_map(|cue| cue.find_iter(&plain));
         let marks: Vec<_> = marks.map(|mark| mark.range()).collect();
-        let mut gist = Self { terms: Terms::new(), pairs: Terms::new(), times: Terms::new(), negated: cues.negation.is_match(&plain) };
+        let mut gist = Self {
+            terms: Terms::new(),
+            pairs: Terms::new(),
+            times: Terms::new(),
+            negated: cues.negation.is_match(&plain),
+        };
         for word in text::words(&plain) {
-            let within = |ranges: &[std::ops::Range<usize>]| ranges.iter().any(|range| range.start < word.range.end && word.range.start < range.end);
+            let within = |ranges: &[std::ops::Range<usize>]| {
+                ranges.iter().any(|range| range.start < word.range.end && word.range.start < range.end)
+            };
             match word.form {
                 Form::Single if within(&time_phrases) => gist.times.insert(word.term),
                 _ if within(&time_phrases) || within(&marks) => false,
@@ -50,7 +57,8 @@ impl Gist {
         let keeps_order = fewer.pairs.intersection(&more.pairs).count() * 3 >= fewer.pairs.len();
         let share = shared as f32 / more.terms.len().max(1) as f32;
         let is_contained = shared + fewer.terms.len() / 7 >= fewer.terms.len();
-        (self.negated == other.negated && shared >= enough && is_contained && keeps_order && share >= 0.3).then_some(0.5 + share / 2.0)
+        (self.negated == other.negated && shared >= enough && is_contained && keeps_order && share >= 0.3)
+            .then_some(0.5 + share / 2.0)
     }
 }
 
@@ -67,7 +75,8 @@ enum Shape {
 impl Shape {
     fn of(value: &str) -> Self {
         let (language, plain) = (Language::of(value), text::simplified(value));
-        let leads = |cue: &Pattern| cue.find(&plain).is_some_and(|found| text::gist(&plain[..found.start()]).is_empty());
+        let leads =
+            |cue: &Pattern| cue.find(&plain).is_some_and(|found| text::gist(&plain[..found.start()]).is_empty());
         if language.time_phrases(&plain).iter().any(|range| text::gist(&plain[..range.start]).is_empty()) {
             Self::Time
         } else if language.cues.description.is_match(&plain) && !leads(&language.cues.name) {
@@ -105,7 +114,10 @@ impl<'a> Claim<'a> {
         let cues = &language.cues;
         let former = cues.former.iter().find_map(|pattern| pattern.captures(&plain)?.name("former"));
         let terms_in = |cue: &Pattern, from: usize| {
-            cue.find_iter(&plain).filter(|found| found.start() >= from).flat_map(|found| text::gist(found.as_str())).collect()
+            cue.find_iter(&plain)
+                .filter(|found| found.start() >= from)
+                .flat_map(|found| text::gist(found.as_str()))
+                .collect()
         };
         let gist = Gist::of(&plain);
         Self {
@@ -125,7 +137,8 @@ impl<'a> Claim<'a> {
     /// "I" is someone else in another mouth.
     fn is_about_the_same(&self, other: &Self) -> bool {
         let (one, other_fact) = (self.fact, other.fact);
-        let is_user = |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis == Basis::Told && fact.role == Role::Assistant);
+        let is_user =
+            |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis == Basis::Told && fact.role == Role::Assistant);
         let is_same_voice = match one.sender.is_empty() || other_fact.sender.is_empty() {
             true => one.speaker == other_fact.speaker || (is_user(one) && is_user(other_fact)),
             false => one.sender == other_fact.sender,
@@ -151,11 +164,13 @@ impl<'a> Claim<'a> {
         let is_same_value = self.values(other).is_some_and(|(one, other)| one.eq_ignore_ascii_case(other));
         // The words' order matters: "Ann owes Bo" is not "Bo owes Ann".
         let is_same_words = one.kind == old.kind
-            && (&self.gist.terms, &self.gist.pairs, self.first_term) == (&other.gist.terms, &other.gist.pairs, other.first_term)
+            && (&self.gist.terms, &self.gist.pairs, self.first_term)
+                == (&other.gist.terms, &other.gist.pairs, other.first_term)
             && (one.when.is_some() || self.gist.times == other.gist.times)
             && self.former == other.former
             && self.values(other).is_none();
-        let adds_reason = one.cause.as_deref().is_some_and(|cause| old.cause.as_deref().map(text::gist) != Some(text::gist(cause)));
+        let adds_reason =
+            one.cause.as_deref().is_some_and(|cause| old.cause.as_deref().map(text::gist) != Some(text::gist(cause)));
         (is_same_value || is_same_words)
             && is_same_occasion
             && self.gist.negated == other.gist.negated
@@ -167,13 +182,25 @@ impl<'a> Claim<'a> {
     pub fn replaces(&self, old: &Self) -> bool {
         self.is_about_the_same(old)
             && (old.fact.kind.lasts() || old.fact.key.is_some())
-            && (self.refills(old) || self.reverses(old) || self.gives_up(old) || self.revalues(old) || self.fulfils(old))
+            && (self.refills(old)
+                || self.reverses(old)
+                || self.gives_up(old)
+                || self.revalues(old)
+                || self.fulfils(old))
     }
 
     /// Two different values for one key, where the grammar cannot tell whether both may hold.
     pub fn rivals(&self, other: &Self) -> bool {
-        let differ = |(one, other): (&str, &str)| Shape::of(one) == Shape::of(other) && Shape::of(one) == Shape::Other && text::gist(one).is_disjoint(&text::gist(other));
-        self.is_about_the_same(other) && !self.adds && !other.adds && !self.has_plural_key() && self.values(other).is_some_and(differ)
+        let differ = |(one, other): (&str, &str)| {
+            Shape::of(one) == Shape::of(other)
+                && Shape::of(one) == Shape::Other
+                && text::gist(one).is_disjoint(&text::gist(other))
+        };
+        self.is_about_the_same(other)
+            && !self.adds
+            && !other.adds
+            && !self.has_plural_key()
+            && self.values(other).is_some_and(differ)
     }
 
     fn has_plural_key(&self) -> bool {
@@ -183,7 +210,10 @@ impl<'a> Claim<'a> {
     /// A new value for the same key.
     fn refills(&self, old: &Self) -> bool {
         let (Some((value, old_value)), Some(key)) = (self.values(old), self.fact.key.as_deref()) else { return false };
-        let is_set = |fact: &Fact| fact.basis == Basis::Told && fact.text.ends_with(&format!(": {}", fact.value.as_deref().unwrap_or_default()));
+        let is_set = |fact: &Fact| {
+            fact.basis == Basis::Told
+                && fact.text.ends_with(&format!(": {}", fact.value.as_deref().unwrap_or_default()))
+        };
         if value.eq_ignore_ascii_case(old_value) && self.fact.when == old.fact.when {
             return false;
         }
@@ -191,27 +221,37 @@ impl<'a> Claim<'a> {
             return true;
         }
         let (shape, old_shape) = (Shape::of(value), Shape::of(old_value));
-        let is_comparable = shape == old_shape || (shape != Shape::Description && old_shape != Shape::Description && self.has_unique_key(key));
-        let is_single = self.has_unique_key(key) || (!matches!(shape, Shape::Other | Shape::Description) && !self.has_plural_key());
+        let is_comparable = shape == old_shape
+            || (shape != Shape::Description && old_shape != Shape::Description && self.has_unique_key(key));
+        let is_single =
+            self.has_unique_key(key) || (!matches!(shape, Shape::Other | Shape::Description) && !self.has_plural_key());
         let is_marked = self.revises && shape != Shape::Description && !self.has_plural_key();
         is_comparable && (is_single || is_marked) && !self.adds && !self.gist.negated && !old.gist.negated
     }
 
     fn has_unique_key(&self, key: &str) -> bool {
-        self.language.cues.unique_key.is_match(key) || self.language.slots.iter().any(|slot| slot.key.as_deref() == Some(key))
+        self.language.cues.unique_key.is_match(key)
+            || self.language.slots.iter().any(|slot| slot.key.as_deref() == Some(key))
     }
 
     /// The same words, with the opposite sign.
     fn reverses(&self, old: &Self) -> bool {
         // "I like jazz" is reversed by "I hate jazz", whose verb is its negation.
         let telling = |claim: &Self| {
-            let hollow = claim.language.cues.hollow.find_iter(claim.fact.outcome()).flat_map(|word| text::gist(word.as_str())).collect();
+            let hollow = claim
+                .language
+                .cues
+                .hollow
+                .find_iter(claim.fact.outcome())
+                .flat_map(|word| text::gist(word.as_str()))
+                .collect();
             &claim.gist.terms - &hollow
         };
         self.gist.negated != old.gist.negated
             && self.fact.kind != Kind::Problem
             && (self.fact.when.is_none() || self.fact.when == old.fact.when)
-            && (self.fact.kind == Kind::Preference) >= (old.fact.kind == Kind::Preference && self.gist.terms != old.gist.terms)
+            && (self.fact.kind == Kind::Preference)
+                >= (old.fact.kind == Kind::Preference && self.gist.terms != old.gist.terms)
             && !telling(self).is_empty()
             && telling(self) == telling(old)
     }
@@ -230,14 +270,22 @@ impl<'a> Claim<'a> {
     /// A marked correction that differs in one number, time or name.
     fn revalues(&self, old: &Self) -> bool {
         let own = &self.gist.terms - &self.former;
-        let (new, lost, shared) = (&own - &old.gist.terms, &old.gist.terms - &own, own.intersection(&old.gist.terms).count());
-        let swaps = |ours: &Terms, theirs: &Terms| !new.is_empty() && !lost.is_empty() && new.is_subset(ours) && lost.is_subset(theirs);
-        let swaps_time = new.is_empty() && lost.is_empty() && !self.gist.times.is_empty() && !old.gist.times.is_empty() && self.gist.times != old.gist.times;
+        let (new, lost, shared) =
+            (&own - &old.gist.terms, &old.gist.terms - &own, own.intersection(&old.gist.terms).count());
+        let swaps = |ours: &Terms, theirs: &Terms| {
+            !new.is_empty() && !lost.is_empty() && new.is_subset(ours) && lost.is_subset(theirs)
+        };
+        let swaps_time = new.is_empty()
+            && lost.is_empty()
+            && !self.gist.times.is_empty()
+            && !old.gist.times.is_empty()
+            && self.gist.times != old.gist.times;
         (self.revises || !self.former.is_empty())
             && !self.adds
             && self.gist.negated == old.gist.negated
             && self.first_term == old.first_term
-            && ((shared >= 1 && (swaps_time || swaps(&self.numbers, &old.numbers))) || (shared >= 2 && swaps(&self.names, &old.names)))
+            && ((shared >= 1 && (swaps_time || swaps(&self.numbers, &old.numbers)))
+                || (shared >= 2 && swaps(&self.names, &old.names)))
     }
 
     /// A commitment ends when its work is reported done.
@@ -245,7 +293,9 @@ impl<'a> Claim<'a> {
         let is_done = matches!(self.fact.kind, Kind::Event | Kind::Change) && !self.gist.negated;
         let (promised, kept) = (&old.gist.terms, old.gist.terms.intersection(&self.gist.terms).count());
         // "I finished the report" need not repeat the verb of "I will write the report".
-        let slack = usize::from(self.fact.tags.iter().any(|tag| tag == COMPLETED) && self.gist.terms.is_subset(promised)) * promised.len().div_ceil(2);
+        let slack =
+            usize::from(self.fact.tags.iter().any(|tag| tag == COMPLETED) && self.gist.terms.is_subset(promised))
+                * promised.len().div_ceil(2);
         is_done && old.fact.kind == Kind::Commitment && kept >= 1 && kept + slack >= promised.len()
     }
 }

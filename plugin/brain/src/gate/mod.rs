@@ -52,12 +52,24 @@ pub(crate) fn commit(view: &View, mut fact: Fact) -> Result<FactId> {
 
     let graph = view.graph()?;
     let stands = |other: &Fact| graph.successor(other.id).is_none_or(|next| next.said() > fact.said());
-    let intervenes = |old: &Claim| others.iter().any(|between| (fact.said()..old.fact.said()).contains(&between.fact.said()) && between.replaces(&claim));
+    let intervenes = |old: &Claim| {
+        others
+            .iter()
+            .any(|between| (fact.said()..old.fact.said()).contains(&between.fact.said()) && between.replaces(&claim))
+    };
     let repeated = others.iter().rev().find(|old| claim.repeats(old) && stands(old.fact) && !intervenes(old));
     let is_weak = (fact.role != Role::User && fact.basis != Basis::Told) || is_guess(&fact);
-    let is_confident = |old: &Fact| old.is_current() && old.confidence >= CONFIDENT && old.kind != Kind::Commitment && old.said() <= fact.said();
-    let is_opposed = |old: &&Claim| is_weak && is_confident(old.fact) && old.fact.role == Role::User && (claim.replaces(old) || claim.rivals(old));
-    let opposed: Vec<_> = others.iter().filter(is_opposed).map(|old| Link::new(&fact, Relation::Conflicts, old.fact, 1.0).inferred()).collect();
+    let is_confident = |old: &Fact| {
+        old.is_current() && old.confidence >= CONFIDENT && old.kind != Kind::Commitment && old.said() <= fact.said()
+    };
+    let is_opposed = |old: &&Claim| {
+        is_weak && is_confident(old.fact) && old.fact.role == Role::User && (claim.replaces(old) || claim.rivals(old))
+    };
+    let opposed: Vec<_> = others
+        .iter()
+        .filter(is_opposed)
+        .map(|old| Link::new(&fact, Relation::Conflicts, old.fact, 1.0).inferred())
+        .collect();
     drop(graph);
 
     if let Some(old) = repeated {
@@ -105,7 +117,8 @@ fn place_in_time(view: &View, fact: &Fact, others: &[Claim]) -> Result<()> {
             supersede(view, fact, old.fact.id)?;
         }
     }
-    let has_weight = |newer: &&Claim| newer.fact.role == Role::User || fact.role != Role::User || fact.kind == Kind::Commitment;
+    let has_weight =
+        |newer: &&Claim| newer.fact.role == Role::User || fact.role != Role::User || fact.kind == Kind::Commitment;
     match others.iter().filter(|other| !is_older(other)).filter(has_weight).find(|newer| newer.replaces(&claim)) {
         Some(newer) => supersede(view, newer.fact, fact.id),
         None => Ok(()),
@@ -121,7 +134,8 @@ pub(crate) fn supersede(view: &View, newer: &Fact, old: FactId) -> Result<()> {
 /// Judges a superseded fact again after the one that replaced it has gone.
 pub(crate) fn revive(view: &View, id: FactId) -> Result<()> {
     let graph = view.graph()?;
-    let orphan = graph.get(id).filter(|fact| fact.status == Status::Superseded && graph.successor(id).is_none()).cloned();
+    let orphan =
+        graph.get(id).filter(|fact| fact.status == Status::Superseded && graph.successor(id).is_none()).cloned();
     drop(graph);
     let Some(fact) = orphan.map(|fact| Fact { status: Status::Current, ..Fact::clone(&fact) }) else { return Ok(()) };
     view.db.put_fact(&fact)?;
@@ -133,5 +147,7 @@ pub(crate) fn revive(view: &View, id: FactId) -> Result<()> {
 pub(crate) fn reject(view: &View, fact: &Fact) -> Result<()> {
     let replaced: Vec<_> = view.graph()?.from(fact.id, Relation::Supersedes).iter().map(|(_, old)| old.id).collect();
     view.db.put_fact(&Fact { status: Status::Rejected, ..fact.clone() })?;
-    replaced.into_iter().try_for_each(|old| view.db.delete_link(fact.id, Relation::Supersedes, old).and_then(|()| revive(view, old)))
+    replaced
+        .into_iter()
+        .try_for_each(|old| view.db.delete_link(fact.id, Relation::Supersedes, old).and_then(|()| revive(view, old)))
 }

@@ -54,7 +54,8 @@ impl Language {
         calendar.rules.iter().find_map(|rule| {
             let found = rule.pattern.captures(text)?;
             let range = found.get(0)?.range();
-            let recurs = calendar.habit.find_iter(text).any(|habit| habit.start() < range.end && range.start < habit.end());
+            let recurs =
+                calendar.habit.find_iter(text).any(|habit| habit.start() < range.end && range.start < habit.end());
             Some((calendar.resolve(rule, &found, today, tense).filter(|_| !recurs)?, range))
         })
     }
@@ -72,7 +73,8 @@ impl Calendar {
         let listed = |word: &str| self.numbers.get(word).copied();
         // Numerals such as 二十三 multiply a digit by the ten after it.
         let composed = || {
-            let digit = |sum: i16, c: char| listed(&c.to_string()).map(|n| if n == 10 { sum.max(1) * 10 } else { sum + n });
+            let digit =
+                |sum: i16, c: char| listed(&c.to_string()).map(|n| if n == 10 { sum.max(1) * 10 } else { sum + n });
             word.chars().take(3).try_fold(0, digit)
         };
         word.parse().ok().or_else(|| listed(&word)).or_else(composed).or_else(|| listed(crate::text::head(&word, 3)))
@@ -110,13 +112,15 @@ impl Calendar {
                 None => week(shift?),
             },
             Unit::Weekend => {
-                let weekend = |shift| week(shift).map(|week| Period { first: week.last.saturating_sub(1.day()), ..week });
+                let weekend =
+                    |shift| week(shift).map(|week| Period { first: week.last.saturating_sub(1.day()), ..week });
                 shift.map_or_else(|| weekend(0).filter(fits).or_else(|| weekend(step.into())), weekend)
             }
             Unit::Month => {
                 let in_month = |shift: i64| {
                     let date = moved(Span::new().try_months(shift))?;
-                    small("day").map_or(Some(Period::month(date)), |day| date.with().day(day).build().ok().map(Period::day))
+                    small("day")
+                        .map_or(Some(Period::month(date)), |day| date.with().day(day).build().ok().map(Period::day))
                 };
                 shift.map_or_else(|| in_month(0).filter(fits).or_else(|| in_month(step.into())), in_month)
             }

@@ -17,7 +17,8 @@ use serde::Deserialize;
 use crate::{Kind, SubjectKind, text::is_unspaced};
 
 /// The last one is the default.
-static LANGUAGES: Lazy<[Language; 2]> = Lazy::new(|| [include_str!("zh.toml"), include_str!("en.toml")].map(Language::parse));
+static LANGUAGES: Lazy<[Language; 2]> =
+    Lazy::new(|| [include_str!("zh.toml"), include_str!("en.toml")].map(Language::parse));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -174,7 +175,9 @@ pub struct Lexicon {
 }
 
 pub static LEXICON: Lazy<Lexicon> = Lazy::new(|| {
-    let all = |list: fn(&Lists) -> &String| LANGUAGES.iter().flat_map(move |language| list(&language.lists).split_whitespace());
+    let all = |list: fn(&Lists) -> &String| {
+        LANGUAGES.iter().flat_map(move |language| list(&language.lists).split_whitespace())
+    };
     let forms = all(|lists| &lists.forms).filter_map(|entry| entry.split_once(':'));
     Lexicon {
         stop: all(|lists| &lists.stop).collect(),
@@ -223,7 +226,8 @@ mod tests {
 
     #[test]
     fn languages_have_the_same_labels() {
-        let [zh, en] = LANGUAGES.each_ref().map(|language| language.labels.keys().collect::<std::collections::BTreeSet<_>>());
+        let [zh, en] =
+            LANGUAGES.each_ref().map(|language| language.labels.keys().collect::<std::collections::BTreeSet<_>>());
         assert_eq!(zh, en);
     }
 

@@ -46,7 +46,12 @@ pub struct Scores {
 impl Scores {
     pub fn add(&mut self, other: Self) {
         let share = other.questions as f64 / (self.questions + other.questions).max(1) as f64;
-        let pairs = [(&mut self.hit, other.hit), (&mut self.mrr, other.mrr), (&mut self.recall, other.recall), (&mut self.anchored, other.anchored)];
+        let pairs = [
+            (&mut self.hit, other.hit),
+            (&mut self.mrr, other.mrr),
+            (&mut self.recall, other.recall),
+            (&mut self.anchored, other.anchored),
+        ];
         pairs.into_iter().for_each(|(mean, value)| *mean += (value - *mean) * share);
         self.questions += other.questions;
     }
@@ -58,11 +63,16 @@ impl Brain {
         let mut scores = BTreeMap::<String, Scores>::new();
         for question in &eval.questions {
             if question.evidence.is_empty() && question.expect.is_none() {
-                return Err(Error::Invalid(format!("the question {:?} has neither `evidence` nor `expect`", question.text)));
+                return Err(Error::Invalid(format!(
+                    "the question {:?} has neither `evidence` nor `expect`",
+                    question.text
+                )));
             }
             let (query, without) = (question.text.clone(), eval.without.clone());
             let (kind, limit) = (Some("message".into()), eval.k.or(Some(10)));
-            let hits = self.search(caller, &Search { query, kind, limit, without, fusion: eval.fusion, ..Search::default() }, now)?.hits;
+            let hits = self
+                .search(caller, &Search { query, kind, limit, without, fusion: eval.fusion, ..Search::default() }, now)?
+                .hits;
             let fold = |words: &str| text::simplified(words).to_lowercase();
             let is_right = |hit: &&super::Hit| match &question.expect {
                 Some(words) if question.evidence.is_empty() => fold(&hit.text).contains(&fold(words)),
@@ -78,7 +88,12 @@ impl Brain {
                 recall: (hits.iter().filter(is_right).count() as f64 / wanted as f64).min(1.0),
                 anchored: f64::from(self.preview(caller, &prompt, now)?.is_relevant),
             };
-            question.kind.iter().map(String::as_str).chain(["all"]).for_each(|kind| scores.entry(kind.into()).or_default().add(one));
+            question
+                .kind
+                .iter()
+                .map(String::as_str)
+                .chain(["all"])
+                .for_each(|kind| scores.entry(kind.into()).or_default().add(one));
         }
         Ok(scores)
     }

@@ -35,7 +35,8 @@ pub(crate) struct Understanding(Pending<crate::Result<Meaning>>, Instant);
 impl Brain {
     pub(crate) fn start_embedding(&self, query: &Query, deadline: Instant) -> Understanding {
         let (embedder, text) = (self.embedder.clone(), query.text.clone());
-        let work = move || Ok(Meaning { baseline: embedder.baseline(deadline)?, embedding: embedder.embed(&text, deadline)? });
+        let work =
+            move || Ok(Meaning { baseline: embedder.baseline(deadline)?, embedding: embedder.embed(&text, deadline)? });
         Understanding(Pending::start(work), deadline)
     }
 

@@ -64,7 +64,11 @@ impl Query {
             return Self::parse(&joined, None, today);
         }
 
-        let tense = if cues.future.is_match(&plain) && cues.asks_open_work.is_match(&plain) { Tense::Future } else { Tense::Past };
+        let tense = if cues.future.is_match(&plain) && cues.asks_open_work.is_match(&plain) {
+            Tense::Future
+        } else {
+            Tense::Past
+        };
         let date = language.date(&plain, today, tense);
         let date_terms = date.as_ref().map(|(_, range)| text::words(&plain[range.clone()])).unwrap_or_default();
         let mut seen = BTreeSet::new();

@@ -9,8 +9,9 @@ use jiff::{Timestamp, ToSpan};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Fusion, Meaning, Query, Signal, Signals, w,
+    Fusion, Meaning, Query, Signal, Signals,
     signals::{Scale, Tokens, Words},
+    w,
 };
 use crate::{
     MessageId, Relation, Result, Role,
@@ -155,7 +156,9 @@ pub fn rank(view: &View, query: &Query, meaning: Option<&Meaning>, options: &Opt
     ranker.add_facts(&mut candidates);
     ranker.spread(&mut candidates);
     ranker.diversify(&mut candidates);
-    let is_unknown = |term: &&super::query::QueryTerm| term.form != Form::Pair && !term.is_date && index.postings(term.term).is_empty();
+    let is_unknown = |term: &&super::query::QueryTerm| {
+        term.form != Form::Pair && !term.is_date && index.postings(term.term).is_empty()
+    };
     Ok(Ranking {
         hits: candidates.iter().map(|candidate| ranker.ranked(candidate)).collect(),
         size: index.size,
@@ -166,7 +169,14 @@ pub fn rank(view: &View, query: &Query, meaning: Option<&Meaning>, options: &Opt
 }
 
 impl<'a> Ranker<'a> {
-    fn new(view: &'a View, index: &'a Index, graph: &'a Graph, query: &'a Query, meaning: Option<&'a Meaning>, options: &'a Options) -> Self {
+    fn new(
+        view: &'a View,
+        index: &'a Index,
+        graph: &'a Graph,
+        query: &'a Query,
+        meaning: Option<&'a Meaning>,
+        options: &'a Options,
+    ) -> Self {
         let gist = query.gist();
         // One word of a spaced name will do; one character of an unspaced name will not.
         let is_named = |name: &str, terms: &std::collections::BTreeSet<Term>| match name.is_ascii() {
@@ -174,7 +184,13 @@ impl<'a> Ranker<'a> {
             false => !terms.is_empty() && terms.is_subset(&gist),
         };
         let named: Vec<bool> = index.speakers.iter().map(|speaker| is_named(&speaker.name, &speaker.terms)).collect();
-        let names: Vec<Term> = index.speakers.iter().zip(&named).filter(|(_, named)| **named).flat_map(|(speaker, _)| speaker.terms.clone()).collect();
+        let names: Vec<Term> = index
+            .speakers
+            .iter()
+            .zip(&named)
+            .filter(|(_, named)| **named)
+            .flat_map(|(speaker, _)| speaker.terms.clone())
+            .collect();
         let meaning = meaning.filter(|meaning| meaning.embedding.readable > 0.0);
         let sample = index.sample(SAMPLE);
         let baseline = meaning.map_or(0.0, |meaning| meaning.baseline);
@@ -182,7 +198,13 @@ impl<'a> Ranker<'a> {
         let mut ranker = Self {
             words: Words::measure(index, query, &names),
             cosines: Scale::of(cosines, 0, (baseline + 0.1 * (1.0 - baseline), 0.1 * (1.0 - baseline))),
-            identifiers: query.terms.iter().filter(|term| term.form == Form::Identifier).map(|term| term.term).take(16).collect(),
+            identifiers: query
+                .terms
+                .iter()
+                .filter(|term| term.form == Form::Identifier)
+                .map(|term| term.term)
+                .take(16)
+                .collect(),
             timely: FxHashMap::default(),
             weights: weights(),
             view,
@@ -213,9 +235,11 @@ impl<'a> Ranker<'a> {
         let (start, end) = (period.start(self.view.zone).as_millisecond(), period.end(self.view.zone).as_millisecond());
         let late = end + TOLD_WITHIN_DAYS * 86_400_000;
         let said = (0..).zip(&self.index.entries).filter(|(_, entry)| (start..late).contains(&entry.time));
-        let mut timely: FxHashMap<u32, f32> = said.map(|(at, entry)| (at, if entry.time < end { 1.0 } else { w("late", 0.5) })).collect();
+        let mut timely: FxHashMap<u32, f32> =
+            said.map(|(at, entry)| (at, if entry.time < end { 1.0 } else { w("late", 0.5) })).collect();
         let happened = period.days().take(366).flat_map(|day| self.graph.under(&Handle::When(day)));
-        let within = happened.filter(|fact| fact.when.is_some_and(|when| when.last <= period.last.saturating_add(6.days())));
+        let within =
+            happened.filter(|fact| fact.when.is_some_and(|when| when.last <= period.last.saturating_add(6.days())));
         timely.extend(within.flat_map(|fact| fact.sources()).filter_map(|id| Some((self.index.place(id)?, 1.0))));
         timely
     }
@@ -228,7 +252,10 @@ impl<'a> Ranker<'a> {
         let best = |mut scored: Vec<(f32, u32)>| {
             let age = |part: u32| index.entry(index.part(part).entry);
             let order = |one: &(f32, u32), other: &(f32, u32)| {
-                other.0.total_cmp(&one.0).then_with(|| (age(other.1).time, age(other.1).id).cmp(&(age(one.1).time, age(one.1).id)))
+                other
+                    .0
+                    .total_cmp(&one.0)
+                    .then_with(|| (age(other.1).time, age(other.1).id).cmp(&(age(one.1).time, age(one.1).id)))
             };
             if scored.len() > seeds {
                 scored.select_nth_unstable_by(seeds, order);
@@ -238,9 +265,13 @@ impl<'a> Ranker<'a> {
         let by_words = |part: u32| (self.words.scores[part as usize], part);
         let mut parts: Vec<u32> = Vec::new();
         if self.uses(Signal::Words) > 0.0 {
-            parts.extend(best(self.words.matched.iter().copied().filter(|&part| admits_part(part)).map(by_words).collect()));
+            parts.extend(best(
+                self.words.matched.iter().copied().filter(|&part| admits_part(part)).map(by_words).collect(),
+            ));
         }
-        let by_meaning = |part: u32| (self.meaning.and_then(|meaning| meaning.cosine(index, part)).unwrap_or(by_words(part).0), part);
+        let by_meaning = |part: u32| {
+            (self.meaning.and_then(|meaning| meaning.cosine(index, part)).unwrap_or(by_words(part).0), part)
+        };
         if let Some(meaning) = self.meaning.filter(|_| self.uses(Signal::Vector) > 0.0) {
             parts.extend(best(meaning.nearest(index, seeds * 3, admits_part).into_iter().map(by_meaning).collect()));
         }
@@ -253,7 +284,9 @@ impl<'a> Ranker<'a> {
             let mut seeds: Vec<&Candidate> = found.values().collect();
             seeds.sort_unstable_by(|one, other| other.own().total_cmp(&one.own()).then(self.tie(one, other)));
             let near: FxHashSet<u32> = seeds.iter().take(RERANKED).flat_map(|seed| seed.neighbours).flatten().collect();
-            for entry in near.into_iter().filter(|entry| !found.contains_key(entry) && self.admits(*entry)).collect::<Vec<_>>() {
+            for entry in
+                near.into_iter().filter(|entry| !found.contains_key(entry) && self.admits(*entry)).collect::<Vec<_>>()
+            {
                 index.entry(entry).parts.iter().take(LEADING_PARTS).for_each(|&part| self.offer(&mut found, part));
             }
         }
@@ -275,7 +308,10 @@ impl<'a> Ranker<'a> {
         let (weights, part) = (&self.weights, self.index.part(at));
         let entry = self.index.entry(part.entry);
         let cosine = self.meaning.and_then(|meaning| meaning.cosine(self.index, at));
-        let trust = self.meaning.filter(|_| cosine.is_some()).map_or(0.0, |meaning| meaning.embedding.readable.min(part.readable));
+        let trust = self
+            .meaning
+            .filter(|_| cosine.is_some())
+            .map_or(0.0, |meaning| meaning.embedding.readable.min(part.readable));
         let by_words = self.words.scale.z(self.words.scores[at as usize]) * self.uses(Signal::Words);
         let by_vector = cosine.map_or(0.0, |cosine| self.cosines.z(cosine)) * self.uses(Signal::Vector);
 
@@ -283,14 +319,16 @@ impl<'a> Ranker<'a> {
         // What the model cannot read, words must make up for. Their score is damped, since one rare word
         // stands ever more deviations above the mean as the shelf grows.
         let damped = by_words.min(4.0) + (by_words - 3.0).max(1.0).ln() * w("damp", 2.0);
-        signals[Signal::Words] = weights.words * trust * by_words + (1.0 - trust) * (weights.words + weights.vector + weights.tokens) * damped;
+        signals[Signal::Words] = weights.words * trust * by_words
+            + (1.0 - trust) * (weights.words + weights.vector + weights.tokens) * damped;
         signals[Signal::Vector] = weights.vector * trust * by_vector;
         // An estimate, until the tokens are matched.
         signals[Signal::Tokens] = weights.tokens * trust * (0.5 * by_vector + 0.3 * damped) * self.uses(Signal::Tokens);
         let has = |&&term: &&Term| self.index.postings(term).binary_search(&at).is_ok();
         let identified = self.identifiers.iter().filter(has).count() as f32 / self.identifiers.len().max(1) as f32;
         signals[Signal::Identifier] = weights.identifier * identified * self.uses(Signal::Identifier);
-        signals[Signal::Speaker] = weights.speaker * f32::from(self.named[entry.speaker as usize]) * self.uses(Signal::Speaker);
+        signals[Signal::Speaker] =
+            weights.speaker * f32::from(self.named[entry.speaker as usize]) * self.uses(Signal::Speaker);
         signals[Signal::Time] = weights.time * self.timely.get(&part.entry).unwrap_or(&0.0) * self.uses(Signal::Time);
         let age_days = (self.options.now.as_millisecond() - entry.time).max(0) as f32 / 86_400_000.0;
         signals[Signal::Recency] = weights.recency * (-age_days / HALF_LIFE_DAYS).exp2() * self.uses(Signal::Recency);
@@ -303,12 +341,15 @@ impl<'a> Ranker<'a> {
     }
 
     fn sort(&self, candidates: &mut [Candidate]) {
-        candidates.sort_unstable_by(|one, other| other.signals.total().total_cmp(&one.signals.total()).then_with(|| self.tie(one, other)));
+        candidates.sort_unstable_by(|one, other| {
+            other.signals.total().total_cmp(&one.signals.total()).then_with(|| self.tie(one, other))
+        });
     }
 
     /// A message gains from its neighbours, most from a question just before it, and from the best of its day.
     fn add_context(&self, candidates: &mut [Candidate]) {
-        let own: FxHashMap<u32, f32> = candidates.iter().map(|candidate| (candidate.entry, candidate.own().max(0.0))).collect();
+        let own: FxHashMap<u32, f32> =
+            candidates.iter().map(|candidate| (candidate.entry, candidate.own().max(0.0))).collect();
         let mut episodes = FxHashMap::<u32, f32>::default();
         for (&entry, &score) in &own {
             let best = episodes.entry(self.index.entry(entry).episode).or_default();
@@ -316,8 +357,13 @@ impl<'a> Ranker<'a> {
         }
         for candidate in candidates.iter_mut() {
             let mut weights = self.weights.neighbours;
-            weights[1] += self.weights.answer * f32::from(candidate.neighbours[1].is_some_and(|before| self.index.entry(before).asks));
-            let near = candidate.neighbours.iter().zip(weights).filter_map(|(entry, weight)| Some(own.get(&(*entry)?)? * weight));
+            weights[1] += self.weights.answer
+                * f32::from(candidate.neighbours[1].is_some_and(|before| self.index.entry(before).asks));
+            let near = candidate
+                .neighbours
+                .iter()
+                .zip(weights)
+                .filter_map(|(entry, weight)| Some(own.get(&(*entry)?)? * weight));
             let episode = self.weights.episode * episodes[&self.index.entry(candidate.entry).episode];
             candidate.signals[Signal::Context] = (near.sum::<f32>() + episode) * self.uses(Signal::Context);
         }
@@ -325,13 +371,25 @@ impl<'a> Ranker<'a> {
     }
 
     fn match_tokens(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let tokens = self.meaning.filter(|_| self.uses(Signal::Tokens) > 0.0).and_then(|meaning| Tokens::of(meaning, &self.words));
+        let tokens = self
+            .meaning
+            .filter(|_| self.uses(Signal::Tokens) > 0.0)
+            .and_then(|meaning| Tokens::of(meaning, &self.words));
         let Some(tokens) = tokens else { return Ok(()) };
-        let score = |part: u32| self.view.db.with_token_codes(self.index.part(part).vector, |codes| tokens.score(codes));
+        let score =
+            |part: u32| self.view.db.with_token_codes(self.index.part(part).vector, |codes| tokens.score(codes));
         let sample: Vec<Option<f32>> = self.sample.iter().map(|&part| score(part)).collect::<Result<_>>()?;
         let baseline = self.meaning.map_or(0.0, |meaning| meaning.baseline);
-        let scale = Scale::of(sample.into_iter().flatten(), 0, (0.7 * baseline + 0.17 * (1.0 - baseline), 0.07 * (1.0 - baseline)));
-        for candidate in candidates.iter_mut().take(w("reranked", RERANKED as f32) as usize).filter(|candidate| candidate.trust > 0.0) {
+        let scale = Scale::of(
+            sample.into_iter().flatten(),
+            0,
+            (0.7 * baseline + 0.17 * (1.0 - baseline), 0.07 * (1.0 - baseline)),
+        );
+        for candidate in candidates
+            .iter_mut()
+            .take(w("reranked", RERANKED as f32) as usize)
+            .filter(|candidate| candidate.trust > 0.0)
+        {
             if let Some(score) = score(candidate.part)? {
                 candidate.signals[Signal::Tokens] = self.weights.tokens * candidate.trust * scale.z(score);
             }
@@ -343,7 +401,9 @@ impl<'a> Ranker<'a> {
     fn fuse_ranks(&self, candidates: &mut [Candidate]) {
         for signal in [Signal::Words, Signal::Vector, Signal::Tokens] {
             candidates.sort_by(|one, other| other.signals[signal].total_cmp(&one.signals[signal]));
-            for (rank, candidate) in candidates.iter_mut().enumerate().filter(|(_, candidate)| candidate.signals[signal] > 0.0) {
+            for (rank, candidate) in
+                candidates.iter_mut().enumerate().filter(|(_, candidate)| candidate.signals[signal] > 0.0)
+            {
                 candidate.signals[signal] = 2.0 * RANK_OFFSET / (RANK_OFFSET + rank as f32);
             }
         }
@@ -355,7 +415,8 @@ impl<'a> Ranker<'a> {
             let (entry, part) = (self.index.entry(candidate.entry), self.index.part(candidate.part));
             let facts = || self.graph.under(&Handle::Message(entry.id)).filter(|fact| fact.is_current());
             let is_dated = self.query.asks_when && facts().any(|fact| fact.when.is_some());
-            let worth = self.weights.facts * f32::from(facts().next().is_some()) + self.weights.dated * f32::from(is_dated);
+            let worth =
+                self.weights.facts * f32::from(facts().next().is_some()) + self.weights.dated * f32::from(is_dated);
             let substance = self.weights.substance * ((1.0 + part.terms as f32).min(w("cap", 20.0)) / 10.0).ln();
             let is_hearsay = !entry.trusted || entry.role == Role::Tool;
             candidate.signals[Signal::Facts] = (worth + substance - f32::from(is_hearsay)) * self.uses(Signal::Facts);
@@ -368,13 +429,20 @@ impl<'a> Ranker<'a> {
         let mut lifted = FxHashMap::<u32, f32>::default();
         for candidate in candidates.iter().take(3).filter(|_| self.uses(Signal::Links) > 0.0) {
             let score = candidate.signals.total();
-            let mut open: Vec<_> = self.graph.under(&Handle::Message(self.index.entry(candidate.entry).id)).map(|fact| (fact, score)).collect();
+            let mut open: Vec<_> = self
+                .graph
+                .under(&Handle::Message(self.index.entry(candidate.entry).id))
+                .map(|fact| (fact, score))
+                .collect();
             let mut seen = FxHashSet::default();
             while let Some((fact, score)) = open.pop().filter(|_| seen.len() < 32) {
                 let causes = self.graph.to(fact.id, Relation::Causes).into_iter().filter(|_| self.query.asks_why);
-                let newer = Some(self.graph.latest(fact)).filter(|newer| newer.id != fact.id).map(|newer| (newer, score * 1.01));
+                let newer = Some(self.graph.latest(fact))
+                    .filter(|newer| newer.id != fact.id)
+                    .map(|newer| (newer, score * 1.01));
                 for (next, score) in causes.map(|(_, cause)| (cause, score * self.weights.links.sqrt())).chain(newer) {
-                    let place = next.sources().last().and_then(|id| self.index.place(id)).filter(|&entry| self.admits(entry));
+                    let place =
+                        next.sources().last().and_then(|id| self.index.place(id)).filter(|&entry| self.admits(entry));
                     if let Some(entry) = place.filter(|_| next.is_committed() && seen.insert(next.id)) {
                         lifted.entry(entry).and_modify(|best| *best = best.max(score)).or_insert(score);
                         open.push((next, score));
@@ -399,10 +467,17 @@ impl<'a> Ranker<'a> {
         for chosen in 0..limit.min(40) {
             let (done, rest) = candidates[..pool].split_at_mut(chosen + 1);
             let picked = &done[chosen];
-            let Some(vector) = self.index.vector(picked.part).filter(|_| self.index.part(picked.part).readable > 0.5) else { continue };
-            for other in rest.iter_mut().filter(|other| other.signals[Signal::Identifier] == 0.0 && other.signals[Signal::Links] == 0.0) {
+            let Some(vector) = self.index.vector(picked.part).filter(|_| self.index.part(picked.part).readable > 0.5)
+            else {
+                continue;
+            };
+            for other in rest
+                .iter_mut()
+                .filter(|other| other.signals[Signal::Identifier] == 0.0 && other.signals[Signal::Links] == 0.0)
+            {
                 if self.index.vector(other.part).is_some_and(|other| cosine(vector, other) > NEAR_COPY) {
-                    other.signals[Signal::Diversity] -= self.weights.diversity * other.signals.total().max(0.0) * self.uses(Signal::Diversity);
+                    other.signals[Signal::Diversity] -=
+                        self.weights.diversity * other.signals.total().max(0.0) * self.uses(Signal::Diversity);
                 }
             }
             self.sort(rest);
@@ -412,13 +487,16 @@ impl<'a> Ranker<'a> {
 
     fn ranked(&self, candidate: &Candidate) -> Ranked {
         let entry = self.index.entry(candidate.entry);
-        let shown = Some(self.index.part(candidate.part)).filter(|part| !part.range.is_empty()).unwrap_or(self.index.part(entry.parts[0]));
+        let shown = Some(self.index.part(candidate.part))
+            .filter(|part| !part.range.is_empty())
+            .unwrap_or(self.index.part(entry.parts[0]));
         let baseline = self.meaning.map_or(0.0, |meaning| meaning.baseline);
         Ranked {
             id: entry.id,
             range: shown.range.start as usize..shown.range.end as usize,
             signals: candidate.signals,
-            closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline)) * candidate.trust.sqrt(),
+            closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline))
+                * candidate.trust.sqrt(),
             coverage: self.words.coverage(self.index, self.query, &[candidate.part]),
         }
     }

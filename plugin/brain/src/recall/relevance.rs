@@ -11,7 +11,8 @@ const SHARE_OF_BEST: f32 = 0.35;
 impl Ranked {
     /// Whether the message bears on the query by itself, and not only by its company.
     pub fn has_ground(&self) -> bool {
-        let is_pointed_at = [Signal::Time, Signal::Links, Signal::Identifier].iter().any(|&signal| self.signals[signal] > 0.0);
+        let is_pointed_at =
+            [Signal::Time, Signal::Links, Signal::Identifier].iter().any(|&signal| self.signals[signal] > 0.0);
         is_pointed_at || self.coverage.1 > 0 || self.closeness >= 0.2
     }
 }
@@ -29,7 +30,8 @@ impl Ranking {
         };
         // Without a model that can read the prompt, words are all the evidence there can be.
         let coverage = coverage * (w("blind", 0.6) + (1.0 - w("blind", 0.6)) * self.readable);
-        let is_asked_by_time = hit.signals[Signal::Time] > 0.0 && query.is_question && (is_about_us || query.gist().len() <= 2);
+        let is_asked_by_time =
+            hit.signals[Signal::Time] > 0.0 && query.is_question && (is_about_us || query.gist().len() <= 2);
         hit.closeness >= closeness
             || (share >= coverage && terms > 0)
             || (hit.closeness >= closeness * 0.8 && share >= coverage * 0.6)

@@ -105,7 +105,10 @@ impl Brain {
             Some("message") => Wanted::Messages,
             Some("fact") => Wanted::Facts(None),
             Some(kind) => Wanted::Facts(Some(kind.parse().map_err(|_| {
-                Error::Invalid(format!("kind: {kind:?} is not message, {}", <Kind as strum::VariantNames>::VARIANTS.join(", ")))
+                Error::Invalid(format!(
+                    "kind: {kind:?} is not message, {}",
+                    <Kind as strum::VariantNames>::VARIANTS.join(", ")
+                ))
             })?)),
         };
         let filter = Filter { search, wanted, as_of: search.as_of.map(|moment| moment.end(&self.zone)) };
@@ -113,11 +116,18 @@ impl Brain {
         let query = Query::parse(&search.query, None, day_of(now, &self.zone));
         let meaning = self.understand(&query);
         let first = search.since.map_or(Timestamp::MIN, |since| since.start(&self.zone)).as_millisecond();
-        let last = search.until.map(|until| until.end(&self.zone)).into_iter().chain(filter.as_of).min().unwrap_or(Timestamp::MAX);
+        let last = search
+            .until
+            .map(|until| until.end(&self.zone))
+            .into_iter()
+            .chain(filter.as_of)
+            .min()
+            .unwrap_or(Timestamp::MAX);
         let admits = |index: &Index, graph: &Graph, entry: &Entry| {
             (first..=last.as_millisecond()).contains(&entry.time)
                 && search.agent.as_ref().is_none_or(|agent| index.agents[entry.agent as usize] == *agent)
-                && (!filter.needs_fact() || graph.under(&Handle::Message(entry.id)).any(|fact| filter.passes(graph, fact)))
+                && (!filter.needs_fact()
+                    || graph.under(&Handle::Message(entry.id)).any(|fact| filter.passes(graph, fact)))
         };
         self.view(&scope, |view| {
             if let Wanted::Facts(Some(kind @ (Kind::Summary | Kind::State))) = wanted {
@@ -130,7 +140,8 @@ impl Brain {
             for ranked in &ranking.hits[..grounded] {
                 let Some(message) = view.message(ranked.id)? else { continue };
                 let fresh = hits_of(view, &filter, &query, ranked, message)?;
-                let fresh: Vec<_> = fresh.into_iter().filter(|hit| hits.iter().all(|known| known.id != hit.id)).collect();
+                let fresh: Vec<_> =
+                    fresh.into_iter().filter(|hit| hits.iter().all(|known| known.id != hit.id)).collect();
                 hits.extend(fresh);
             }
             hits.truncate(limit);
@@ -147,7 +158,8 @@ fn unranked(view: &View, filter: &Filter, query: &Query, kind: Kind, limit: usiz
     let mut scored: Vec<_> = facts.map(|fact| (text::gist(&fact.text).intersection(&wanted).count(), fact)).collect();
     scored.retain(|&(shared, _)| shared > 0 || wanted.is_empty());
     scored.sort_by_key(|&(shared, _)| std::cmp::Reverse(shared));
-    let hits = scored.into_iter().take(limit).map(|(shared, fact)| Ok(Hit { score: shared as f32, ..fact_hit(view, fact)? }));
+    let hits =
+        scored.into_iter().take(limit).map(|(shared, fact)| Ok(Hit { score: shared as f32, ..fact_hit(view, fact)? }));
     Ok(Found { hits: hits.collect::<Result<_>>()? })
 }
 
@@ -180,7 +192,8 @@ fn hits_of(view: &View, filter: &Filter, query: &Query, ranked: &Ranked, message
     let (score, signals) = (ranked.signals.total(), filter.search.explain.then_some(ranked.signals));
     let wanted = query.gist();
     let shared = |fact: &Fact| text::gist(&fact.text).intersection(&wanted).count();
-    let mut shown: Vec<_> = facts.iter().filter(|fact| filter.wanted != Wanted::Messages && filter.passes(&graph, fact)).collect();
+    let mut shown: Vec<_> =
+        facts.iter().filter(|fact| filter.wanted != Wanted::Messages && filter.passes(&graph, fact)).collect();
     shown.sort_by_cached_key(|fact| std::cmp::Reverse(shared(fact)));
     if filter.wanted == Wanted::Anything {
         shown.retain(|fact| shared(fact) * 2 > wanted.len() && fact.text != message.text);

@@ -60,7 +60,8 @@ impl Signals {
 
     /// Those that gave anything, to two decimals.
     pub fn shares(&self) -> BTreeMap<Signal, f64> {
-        let rounded = Signal::VARIANTS.iter().map(|&signal| (signal, (f64::from(self[signal]) * 100.0).round() / 100.0));
+        let rounded =
+            Signal::VARIANTS.iter().map(|&signal| (signal, (f64::from(self[signal]) * 100.0).round() / 100.0));
         rounded.filter(|&(_, share)| share != 0.0).collect()
     }
 }
@@ -84,7 +85,8 @@ impl Scale {
         const IMAGINED: f32 = 16.0;
         let (mean, deviation) = expected;
         let start = (IMAGINED + zeros as f32, IMAGINED * mean, IMAGINED * (mean * mean + deviation * deviation));
-        let (count, sum, squares) = scores.fold(start, |(count, sum, squares), score| (count + 1.0, sum + score, squares + score * score));
+        let (count, sum, squares) =
+            scores.fold(start, |(count, sum, squares), score| (count + 1.0, sum + score, squares + score * score));
         let mean = sum / count;
         Self { mean, deviation: (squares / count - mean * mean).max(1e-6).sqrt() }
     }
@@ -112,7 +114,17 @@ impl Words {
             let holders = index.postings(term.term).chunk_by(|one, next| one == next).count() as f32;
             let is_aside = term.is_date || names.contains(&term.term);
             let rarity = (1.0 + (size - holders + 0.5) / (holders + 0.5)).ln();
-            (term.term, rarity * if is_aside { w("aside", 0.2) } else if term.form == Form::Pair { w("pair", 1.0) } else { 1.0 })
+            (
+                term.term,
+                rarity
+                    * if is_aside {
+                        w("aside", 0.2)
+                    } else if term.form == Form::Pair {
+                        w("pair", 1.0)
+                    } else {
+                        1.0
+                    },
+            )
         };
         let weights: FxHashMap<Term, f32> = query.terms.iter().map(weigh).collect();
         let mut terms: Vec<_> = weights.iter().filter(|(term, _)| !index.postings(**term).is_empty()).collect();
@@ -132,7 +144,11 @@ impl Words {
             }
         }
         let best_weight = terms.first().map_or(1.0, |(_, weight)| **weight);
-        let scale = Scale::of(matched.iter().map(|&part| scores[part as usize]), index.size - matched.len(), (0.0, best_weight / 8.0));
+        let scale = Scale::of(
+            matched.iter().map(|&part| scores[part as usize]),
+            index.size - matched.len(),
+            (0.0, best_weight / 8.0),
+        );
         Self { scores, matched, scale, weights }
     }
 

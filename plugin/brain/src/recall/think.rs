@@ -36,7 +36,13 @@ impl Brain {
         let scope = caller.reads(&self.config)?;
         let query = Query::parse(&think.query, None, day_of(now, &self.zone));
         let anchor = self.preview(caller, &Prompt { text: think.query.clone(), ..Prompt::default() }, now)?;
-        let search = Search { query: think.query, kind: Some("message".into()), limit: Some(6), explain: true, ..Search::default() };
+        let search = Search {
+            query: think.query,
+            kind: Some("message".into()),
+            limit: Some(6),
+            explain: true,
+            ..Search::default()
+        };
         let episodes = self.search(caller, &search, now)?.hits;
         let mut ids: Vec<_> = episodes.iter().flat_map(|hit| hit.facts.clone()).collect();
         ids.dedup();
@@ -45,7 +51,10 @@ impl Brain {
         let mut recent = Vec::new();
         let facts = self.view(&scope, |view| {
             view.each_message_between(now.checked_sub((24 * 7).hours()).unwrap_or(now)..=now, |message| {
-                recent.extend(Some(message).filter(|message| message.trusted && matches!(message.role, Role::User | Role::Assistant)));
+                recent.extend(
+                    Some(message)
+                        .filter(|message| message.trusted && matches!(message.role, Role::User | Role::Assistant)),
+                );
                 recent.len() < RECENT_MESSAGES
             })?;
             let graph = view.graph()?;
@@ -65,7 +74,12 @@ impl Brain {
             intent: intents.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name).collect(),
             period: query.period,
             gaps: anchor.unknown_words.clone(),
-            risks: anchor.lines.iter().filter(|line| line.section == Section::Hunches).map(|line| line.text.clone()).collect(),
+            risks: anchor
+                .lines
+                .iter()
+                .filter(|line| line.section == Section::Hunches)
+                .map(|line| line.text.clone())
+                .collect(),
             recent,
             episodes,
             facts,

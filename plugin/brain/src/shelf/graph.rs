@@ -146,14 +146,22 @@ impl Graph {
         for list in terms.iter().filter_map(|&term| self.lists.get(&Handle::Term(term))) {
             let end = (list.partition_point(|&(said, _)| said <= near) + RECENT_PER_TERM / 4).min(list.len());
             let rarity = 1.0 / (2.0 + list.len() as f32).ln();
-            list[end.saturating_sub(RECENT_PER_TERM)..end].iter().for_each(|&place| *shared.entry(place).or_default() += rarity);
+            list[end.saturating_sub(RECENT_PER_TERM)..end]
+                .iter()
+                .for_each(|&place| *shared.entry(place).or_default() += rarity);
         }
-        let mut ranked: Vec<_> = shared.into_iter().map(|((said, id), score)| (-(score * 1e4) as i64, said.abs_diff(near), id)).collect();
+        let mut ranked: Vec<_> =
+            shared.into_iter().map(|((said, id), score)| (-(score * 1e4) as i64, said.abs_diff(near), id)).collect();
         ranked.sort_unstable();
         ranked.iter().take(most).map(|(_, _, id)| &self.facts[id]).collect()
     }
 
-    fn across<'a>(&'a self, links: Option<&'a Vec<Link>>, relation: Relation, end: fn(&Link) -> FactId) -> Vec<(&'a Link, &'a Arc<Fact>)> {
+    fn across<'a>(
+        &'a self,
+        links: Option<&'a Vec<Link>>,
+        relation: Relation,
+        end: fn(&Link) -> FactId,
+    ) -> Vec<(&'a Link, &'a Arc<Fact>)> {
         let links = links.into_iter().flatten().filter(|link| link.relation == relation);
         let mut found: Vec<_> = links.filter_map(|link| Some((link, self.get(end(link))?))).collect();
         found.sort_by_key(|(_, fact)| place(fact));

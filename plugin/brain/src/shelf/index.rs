@@ -1,6 +1,9 @@
 //! A scope's messages, arranged for ranking: postings, vectors and neighbours. It holds no text.
 
-use std::{collections::{BTreeMap, BTreeSet}, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use jiff::ToSpan;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -82,7 +85,8 @@ impl Contents for Index {
         for id in changes.messages {
             let mut found = None;
             source.db.each_indexed(source.origin_ids, source.model, Some(id), |message| found = Some(message))?;
-            let is_rewritten = |&at: &u32| found.as_ref().is_none_or(|found| found.seq != self.entries[at as usize].seq);
+            let is_rewritten =
+                |&at: &u32| found.as_ref().is_none_or(|found| found.seq != self.entries[at as usize].seq);
             if let Some(at) = self.place(id).filter(is_rewritten) {
                 self.by_id.remove(&id);
                 let entry = &mut self.entries[at as usize];
@@ -111,7 +115,8 @@ impl Index {
         let mut old = std::mem::take(&mut self.entries[entry as usize].parts);
         let mut parts = Vec::with_capacity(message.parts.len());
         for part in message.parts {
-            let known = old.iter().position(|&at| self.parts[at as usize].row == part.id).map(|known| old.remove(known));
+            let known =
+                old.iter().position(|&at| self.parts[at as usize].row == part.id).map(|known| old.remove(known));
             let at = known.unwrap_or_else(|| {
                 let at = self.parts.len() as u32;
                 part.terms.iter().for_each(|&term| self.postings.entry(term).or_default().push(at));
@@ -148,7 +153,18 @@ impl Index {
         });
         let IndexedMessage { id, seq, role, trusted, asks, .. } = *message;
         let time = message.time.as_millisecond();
-        self.entries.push(Entry { id, seq, time, episode, speaker, agent: agent as u32, role, trusted, asks, parts: Vec::new() });
+        self.entries.push(Entry {
+            id,
+            seq,
+            time,
+            episode,
+            speaker,
+            agent: agent as u32,
+            role,
+            trusted,
+            asks,
+            parts: Vec::new(),
+        });
         self.by_id.insert(id, at);
         if matches!(role, Role::User | Role::Assistant) {
             let place = self.place_in_episode(at);

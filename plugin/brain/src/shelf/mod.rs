@@ -105,7 +105,8 @@ impl View<'_> {
         if write.seq < latest {
             let origins = self.origins()?;
             let origin_ids: Vec<_> = origins.iter().map(|(id, _)| *id).collect();
-            let source = Source { db: self.db, origins: &origins, origin_ids: &origin_ids, model: self.model, zone: self.zone };
+            let source =
+                Source { db: self.db, origins: &origins, origin_ids: &origin_ids, model: self.model, zone: self.zone };
             // Taken first, so that an error half way leaves the shelf to be loaded anew.
             match write.seq.take().map(|seq| self.db.changes_since(seq)).transpose()?.flatten() {
                 Some(changes) => write.contents.apply(&source, changes)?,
@@ -140,7 +141,11 @@ impl View<'_> {
     }
 
     /// Visits messages newest first, until `visit` returns false.
-    pub fn each_message_between(&self, times: std::ops::RangeInclusive<Timestamp>, visit: impl FnMut(Message) -> bool) -> Result<()> {
+    pub fn each_message_between(
+        &self,
+        times: std::ops::RangeInclusive<Timestamp>,
+        visit: impl FnMut(Message) -> bool,
+    ) -> Result<()> {
         self.db.each_message_between(&self.origin_ids()?, times, visit)
     }
 

@@ -46,7 +46,10 @@ impl Db<'_> {
 
     /// Counts one more failure, and returns how many there have been.
     pub fn count_attempt(&self, stage: Stage, item: i64) -> Result<i64> {
-        self.number("UPDATE backlog SET attempts = attempts + 1 WHERE stage = ? AND item = ? RETURNING attempts", params![stage, item])
+        self.number(
+            "UPDATE backlog SET attempts = attempts + 1 WHERE stage = ? AND item = ? RETURNING attempts",
+            params![stage, item],
+        )
     }
 
     /// Changes when a queued item is due.

@@ -54,10 +54,32 @@ impl Db<'_> {
         let (period, tags) = (fact.when.map(String::from), json(&fact.tags));
         let slots = (1..=22).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ");
         self.run(
-            &format!("INSERT INTO facts ({COLUMNS}) VALUES ({slots}) ON CONFLICT (id) DO UPDATE SET ({COLUMNS}) = ({slots})"),
+            &format!(
+                "INSERT INTO facts ({COLUMNS}) VALUES ({slots}) ON CONFLICT (id) DO UPDATE SET ({COLUMNS}) = ({slots})"
+            ),
             params![
-                id, kind, status, basis, verdict, pinned, role, speaker, sender, project, text, quote, period, cause,
-                effect, intent, key, value, subject_kind, subject, tags, confidence
+                id,
+                kind,
+                status,
+                basis,
+                verdict,
+                pinned,
+                role,
+                speaker,
+                sender,
+                project,
+                text,
+                quote,
+                period,
+                cause,
+                effect,
+                intent,
+                key,
+                value,
+                subject_kind,
+                subject,
+                tags,
+                confidence
             ],
         )?;
         self.run("DELETE FROM evidence WHERE fact = ?", [id])?;
@@ -79,8 +101,10 @@ impl Db<'_> {
     /// Fills in the evidence. None unless all of it comes from the given origins.
     fn with_evidence(&self, mut fact: Fact, origins: Option<&[i64]>) -> Result<Option<Fact>> {
         let sql = "SELECT time, message, origin FROM evidence WHERE fact = ?";
-        let rows = self.all(sql, [fact.id], |row| Ok((Evidence { time: time_at(row, 0)?, message: row.get(1)? }, row.get(2)?)))?;
-        let is_visible = !rows.is_empty() && origins.is_none_or(|origins| rows.iter().all(|(_, origin)| origins.contains(origin)));
+        let rows = self
+            .all(sql, [fact.id], |row| Ok((Evidence { time: time_at(row, 0)?, message: row.get(1)? }, row.get(2)?)))?;
+        let is_visible =
+            !rows.is_empty() && origins.is_none_or(|origins| rows.iter().all(|(_, origin)| origins.contains(origin)));
         fact.evidence = rows.into_iter().map(|(evidence, _)| evidence).collect();
         fact.evidence.sort();
         Ok(is_visible.then_some(fact))
@@ -115,7 +139,8 @@ impl Db<'_> {
     }
 
     pub fn delete_link(&self, from: FactId, relation: Relation, to: FactId) -> Result<()> {
-        self.run("DELETE FROM links WHERE (from_fact, to_fact, relation) = (?, ?, ?)", params![from, to, relation]).map(drop)
+        self.run("DELETE FROM links WHERE (from_fact, to_fact, relation) = (?, ?, ?)", params![from, to, relation])
+            .map(drop)
     }
 
     pub fn links_from(&self, fact: FactId) -> Result<Vec<Link>> {

@@ -26,11 +26,17 @@ impl Tombstone {
 impl Db<'_> {
     pub fn put_tombstone(&self, tombstone: &Tombstone) -> Result<()> {
         let Tombstone { id, digest, time, turn } = tombstone;
-        self.run("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)", params![id, digest, time.as_millisecond(), turn]).map(drop)
+        self.run(
+            "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)",
+            params![id, digest, time.as_millisecond(), turn],
+        )
+        .map(drop)
     }
 
     pub fn tombstones(&self) -> Result<Vec<Tombstone>> {
-        self.all("SELECT * FROM forgotten", [], |row| Ok(Tombstone { id: row.get(0)?, digest: row.get(1)?, time: time_at(row, 2)?, turn: row.get(3)? }))
+        self.all("SELECT * FROM forgotten", [], |row| {
+            Ok(Tombstone { id: row.get(0)?, digest: row.get(1)?, time: time_at(row, 2)?, turn: row.get(3)? })
+        })
     }
 
     pub fn is_forgotten_turn(&self, turn: MessageId) -> Result<bool> {
@@ -38,7 +44,8 @@ impl Db<'_> {
     }
 
     pub fn put_use(&self, message: MessageId, time: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO uses SELECT id, ?2 FROM messages WHERE id = ?1 ON CONFLICT DO UPDATE SET time = max(time, ?2)";
+        let sql =
+            "INSERT INTO uses SELECT id, ?2 FROM messages WHERE id = ?1 ON CONFLICT DO UPDATE SET time = max(time, ?2)";
         self.run(sql, params![message, time.as_millisecond()]).map(drop)
     }
 

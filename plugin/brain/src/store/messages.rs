@@ -21,7 +21,8 @@ pub struct Admission {
 }
 
 fn origin_at(row: &Row, first: usize) -> rusqlite::Result<Origin> {
-    let (channel, chat, sender): (String, String, String) = (row.get(first + 1)?, row.get(first + 2)?, row.get(first + 3)?);
+    let (channel, chat, sender): (String, String, String) =
+        (row.get(first + 1)?, row.get(first + 2)?, row.get(first + 3)?);
     let place = match (channel.is_empty(), chat.is_empty()) {
         (true, _) => Place::Local,
         (false, true) => Place::Direct { channel, sender },
@@ -50,13 +51,20 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
 impl Message {
     /// Recognises the same words under another id.
     pub(super) fn digest(&self) -> i64 {
-        crate::id::digest(&[&self.origin.agent, &self.origin.identity().unwrap_or_default(), self.role.into(), &self.text])
+        crate::id::digest(&[
+            &self.origin.agent,
+            &self.origin.identity().unwrap_or_default(),
+            self.role.into(),
+            &self.text,
+        ])
     }
 }
 
 impl Db<'_> {
     pub fn origins(&self) -> Result<Vec<(i64, Origin)>> {
-        self.all("SELECT id, agent, channel, chat, sender FROM origins", [], |row| Ok((row.get(0)?, origin_at(row, 1)?)))
+        self.all("SELECT id, agent, channel, chat, sender FROM origins", [], |row| {
+            Ok((row.get(0)?, origin_at(row, 1)?))
+        })
     }
 
     fn origin_id(&self, origin: &Origin) -> Result<i64> {
@@ -73,7 +81,8 @@ impl Db<'_> {
     pub fn knows(&self, message: &Message, admission: Admission) -> Result<bool> {
         let time = message.time.as_millisecond();
         let slack = admission.twin_within.map(|window| window.as_millis() as i64);
-        let sql = "SELECT EXISTS (SELECT 1 FROM messages WHERE id = ?1) OR EXISTS (SELECT 1 FROM forgotten WHERE id = ?1)
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM messages WHERE id = ?1) OR EXISTS (SELECT 1 FROM forgotten WHERE id = ?1)
             OR EXISTS (SELECT 1 FROM forgotten WHERE digest = ?2 AND abs(time - ?3) <= coalesce(?4, 0))
             OR EXISTS (SELECT 1 FROM messages WHERE digest = ?2 AND time BETWEEN ?3 - ?4 AND ?3 + ?4 AND source != ?5)";
         Ok(self.number(sql, params![message.id, message.digest(), time, slack, message.source])? == 1)
@@ -142,7 +151,11 @@ impl Db<'_> {
 
     /// Newest first.
     pub fn messages_given_as(&self, source: &str, source_id: &str) -> Result<Vec<Message>> {
-        self.all(&format!("{SELECT} WHERE m.source = ? AND m.source_id = ? ORDER BY m.seq DESC"), [source, source_id], message)
+        self.all(
+            &format!("{SELECT} WHERE m.source = ? AND m.source_id = ? ORDER BY m.seq DESC"),
+            [source, source_id],
+            message,
+        )
     }
 
     /// Visits the messages of these origins in a time range, newest first, until `visit` returns false.

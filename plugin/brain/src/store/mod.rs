@@ -1,11 +1,14 @@
 //! The brain's one SQLite file. All SQL lives in this folder.
 
 mod backlog;
+mod dreams;
 mod facts;
 mod file;
 mod ledger;
 mod messages;
 mod parts;
+mod salvage;
+mod transfer;
 
 use std::{
     path::{Path, PathBuf},
@@ -76,7 +79,8 @@ impl Store {
     /// The file's format, or 0 for an empty one. Refuses what this version must not touch.
     pub fn format(&self) -> Result<u32> {
         let sql = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id";
-        let (found, application, tables): (u32, i32, u32) = self.writer.lock().query_row(sql, [], |row| row.try_into())?;
+        let (found, application, tables): (u32, i32, u32) =
+            self.writer.lock().query_row(sql, [], |row| row.try_into())?;
         if tables > 0 && application != APPLICATION_ID {
             return Err(Error::Config(format!("path: {} is another program's database", self.path.display())));
         }
@@ -144,7 +148,8 @@ impl Store {
     /// What SQLite finds wrong with the file, if anything.
     pub fn damage(&self) -> Result<Option<String>> {
         // A new connection, since a cached page would hide the damage under it.
-        let check = || Ok(connect(&self.path)?.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?);
+        let check =
+            || Ok(connect(&self.path)?.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?);
         match check() as Result<String> {
             Ok(finding) => Ok((finding != "ok").then_some(finding)),
             Err(error) if error.is_corruption() => Ok(Some(error.to_string())),
@@ -154,7 +159,8 @@ impl Store {
 }
 
 fn connect(path: &Path) -> Result<Connection> {
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    let mut connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     // SQLite's own handler backs off to 100 ms, and so starves beside a bulk import.
     connection.busy_handler(Some(|tries| {
         std::thread::sleep(Duration::from_micros(fastrand::u64(500..1500)));
@@ -173,7 +179,12 @@ impl Db<'_> {
         Ok(self.0.prepare_cached(sql)?.execute(params)?)
     }
 
-    fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
         Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
     }
 
@@ -197,7 +208,8 @@ impl Db<'_> {
 
 fn time_at(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
     let milliseconds = row.get(column)?;
-    Timestamp::from_millisecond(milliseconds).map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, milliseconds))
+    Timestamp::from_millisecond(milliseconds)
+        .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, milliseconds))
 }
 
 fn json(value: &impl serde::Serialize) -> String {

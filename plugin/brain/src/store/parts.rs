@@ -72,7 +72,14 @@ fn indexed_part(row: &Row) -> rusqlite::Result<IndexedPart> {
 }
 
 impl Db<'_> {
-    fn add_part(&self, message: MessageId, fact: Option<FactId>, range: Range<usize>, text: &str, embed: bool) -> Result<()> {
+    fn add_part(
+        &self,
+        message: MessageId,
+        fact: Option<FactId>,
+        range: Range<usize>,
+        text: &str,
+        embed: bool,
+    ) -> Result<()> {
         let terms: Vec<u8> = text::words(text).iter().flat_map(|word| word.term.0.to_le_bytes()).collect();
         let sql = "INSERT INTO parts (message, fact, start, end, terms) VALUES (?, ?, ?, ?, ?)";
         self.run(sql, params![message, fact, range.start, range.end, terms])?;
@@ -155,7 +162,8 @@ impl Db<'_> {
 
     /// The newest parts that wait for a vector.
     pub fn parts_to_embed(&self, most: usize) -> Result<Vec<PendingPart>> {
-        let sql = "SELECT p.id, coalesce(f.text, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
+        let sql =
+            "SELECT p.id, coalesce(f.text, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
             FROM backlog b CROSS JOIN parts p ON p.id = b.item JOIN messages m ON m.id = p.message
             LEFT JOIN facts f ON f.id = p.fact WHERE b.stage = 'embed' ORDER BY b.item DESC LIMIT ?";
         self.all(sql, [most], |row| {
@@ -172,7 +180,8 @@ impl Db<'_> {
         self.run("DELETE FROM vectors WHERE part = ?", [part])?;
         let sql = "INSERT INTO vectors (part, model, readable, vector) VALUES (?, ?, ?, ?)";
         self.run(sql, params![part, model, embedding.readable, vector])?;
-        self.run("INSERT INTO token_codes VALUES (?, ?)", params![self.0.last_insert_rowid(), embedding.codes]).map(drop)
+        self.run("INSERT INTO token_codes VALUES (?, ?)", params![self.0.last_insert_rowid(), embedding.codes])
+            .map(drop)
     }
 
     pub fn has_vectors_of_other_model(&self, model: i64) -> Result<bool> {
@@ -180,7 +189,8 @@ impl Db<'_> {
     }
 
     pub fn requeue_vectors_of_other_model(&self, model: i64) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO backlog SELECT 'embed', part, 0, 0 FROM vectors WHERE model != ?", [model]).map(drop)
+        self.run("INSERT OR IGNORE INTO backlog SELECT 'embed', part, 0, 0 FROM vectors WHERE model != ?", [model])
+            .map(drop)
     }
 
     pub fn with_token_codes<T>(&self, vector: i64, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
@@ -196,7 +206,9 @@ impl Db<'_> {
         if self.number("SELECT min(seq) FROM changes", [])? > seq + 1 {
             return Ok(None);
         }
-        let changed = |column| format!("SELECT {column} FROM changes WHERE seq > ? AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)");
+        let changed = |column| {
+            format!("SELECT {column} FROM changes WHERE seq > ? AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)")
+        };
         let messages = self.all(&changed("message"), [seq], |row| row.get(0))?;
         Ok(Some(Changes { messages, facts: self.all(&changed("fact"), [seq], |row| row.get(0))? }))
     }

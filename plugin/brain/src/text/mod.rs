@@ -40,5 +40,8 @@ pub fn head(text: &str, most: usize) -> &str {
 
 /// The text on one line, so that it cannot pose as a heading or as another entry.
 pub fn one_line(text: &str) -> String {
-    text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

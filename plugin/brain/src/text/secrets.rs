@@ -115,18 +115,42 @@ fn is_random(value: &str) -> bool {
     let inner_capitals = value.chars().skip(1).filter(char::is_ascii_uppercase).count();
     let has_mark = value.contains(|c: char| c.is_ascii_digit() || "!@#$%^&*+".contains(c));
     let is_date = value.parse::<jiff::civil::Date>().is_ok() && value.contains('-');
-    is_literal(value) && !is_date && (has_mark || (inner_capitals >= 2 && value.contains(|c: char| c.is_ascii_lowercase())))
+    is_literal(value)
+        && !is_date
+        && (has_mark || (inner_capitals >= 2 && value.contains(|c: char| c.is_ascii_lowercase())))
 }
 
 /// "The password is expired" gives nothing away.
 fn is_no_verb(value: &str) -> bool {
-    let states = ["wrong", "weak", "strong", "correct", "incorrect", "invalid", "empty", "blank", "fine", "safe", "long", "short"];
-    is_literal(value) && !value.ends_with("ed") && !value.ends_with("ing") && !states.contains(&value) && !LEXICON.is_stop(value)
+    let states = [
+        "wrong",
+        "weak",
+        "strong",
+        "correct",
+        "incorrect",
+        "invalid",
+        "empty",
+        "blank",
+        "fine",
+        "safe",
+        "long",
+        "short",
+    ];
+    is_literal(value)
+        && !value.ends_with("ed")
+        && !value.ends_with("ing")
+        && !states.contains(&value)
+        && !LEXICON.is_stop(value)
 }
 
 fn passes_luhn(number: &str) -> bool {
     let digits = number.chars().rev().filter_map(|c| c.to_digit(10));
-    digits.enumerate().map(|(place, digit)| if place % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit }).sum::<u32>() % 10 == 0
+    digits
+        .enumerate()
+        .map(|(place, digit)| if place % 2 == 1 { digit * 2 % 10 + digit / 5 } else { digit })
+        .sum::<u32>()
+        % 10
+        == 0
 }
 
 static REGEXES: Lazy<Vec<Regex>> = Lazy::new(|| {
@@ -177,10 +201,13 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 pub fn mask_together<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
     let found: Vec<_> = texts.into_iter().map(|text| (find(text), text)).collect();
     let secrets = found.iter().flat_map(|(ranges, text)| ranges.iter().map(|range| &text[range.clone()]));
-    let echoes = aho_corasick::AhoCorasick::new(secrets.filter(|secret| secret.len() >= SHORTEST_ECHO).collect::<Vec<_>>());
+    let echoes =
+        aho_corasick::AhoCorasick::new(secrets.filter(|secret| secret.len() >= SHORTEST_ECHO).collect::<Vec<_>>());
     let echoes = echoes.ok().filter(|echoes| echoes.patterns_len() > 0);
     for (mut ranges, text) in found {
-        ranges.extend(echoes.iter().flat_map(|echoes| echoes.find_overlapping_iter(text.as_str())).map(|echo| echo.range()));
+        ranges.extend(
+            echoes.iter().flat_map(|echoes| echoes.find_overlapping_iter(text.as_str())).map(|echo| echo.range()),
+        );
         if !ranges.is_empty() {
             *text = cover(text, ranges);
         }

@@ -53,7 +53,10 @@ pub fn simplified(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let converted = fast2s::convert(text);
-    text.chars().zip(converted.chars()).map(|(old, new)| if old.len_utf8() == new.len_utf8() { new } else { old }).collect()
+    text.chars()
+        .zip(converted.chars())
+        .map(|(old, new)| if old.len_utf8() == new.len_utf8() { new } else { old })
+        .collect()
 }
 
 /// The telling words of a text, in order. Stop words are left out.
@@ -112,15 +115,21 @@ fn stem(word: &str) -> Option<Term> {
 }
 
 fn identifiers(text: &str) -> impl Iterator<Item = Word> {
-    let in_identifier = |c: char| c.is_ascii_alphanumeric() || (c.is_ascii() && IDENTIFIER_JOINERS.contains(&(c as u8)));
+    let in_identifier =
+        |c: char| c.is_ascii_alphanumeric() || (c.is_ascii() && IDENTIFIER_JOINERS.contains(&(c as u8)));
     text.split(move |c| !in_identifier(c)).filter_map(move |run| {
         let run = run.trim_matches(|c: char| !c.is_ascii_alphanumeric());
         let has = |test: fn(&u8) -> bool| run.as_bytes().iter().any(test);
         // A hyphen between letters only makes an ordinary compound word.
         let is_code = has(u8::is_ascii_digit) || has(|byte| b"_./@".contains(byte));
-        let is_whole = has(|byte| IDENTIFIER_JOINERS.contains(byte)) && is_code && (4..=LONGEST_WORD).contains(&run.len());
+        let is_whole =
+            has(|byte| IDENTIFIER_JOINERS.contains(byte)) && is_code && (4..=LONGEST_WORD).contains(&run.len());
         let start = run.as_ptr() as usize - text.as_ptr() as usize;
-        is_whole.then(|| Word { term: Term::of(&run.to_ascii_lowercase()), form: Form::Identifier, range: start..start + run.len() })
+        is_whole.then(|| Word {
+            term: Term::of(&run.to_ascii_lowercase()),
+            form: Form::Identifier,
+            range: start..start + run.len(),
+        })
     })
 }
 
@@ -130,7 +139,9 @@ mod tests {
 
     #[test]
     fn spellings_of_one_word_meet() {
-        for (one, other) in [("Running", "ran"), ("café", "CAFE"), ("ＡＢＣ１", "abc1"), ("記憶體", "记忆体"), ("children", "child")] {
+        for (one, other) in
+            [("Running", "ran"), ("café", "CAFE"), ("ＡＢＣ１", "abc1"), ("記憶體", "记忆体"), ("children", "child")]
+        {
             assert!(!gist(one).is_empty());
             assert_eq!(gist(one), gist(other), "{one} and {other}");
         }

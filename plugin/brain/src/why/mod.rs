@@ -35,13 +35,16 @@ pub(crate) struct Step<'a> {
 /// A fact's direct causes or effects, with those of the same thing told another time.
 pub(crate) fn next_to<'a>(graph: &'a Graph, id: FactId, direction: Direction) -> Vec<(&'a Link, &'a Arc<Fact>)> {
     let tellings = graph.either_way(id, Relation::Evolves).into_iter().map(|(_, other)| other.id).chain([id]);
-    let step = |id| if direction == Direction::Upstream { graph.to(id, Relation::Causes) } else { graph.from(id, Relation::Causes) };
+    let step = |id| {
+        if direction == Direction::Upstream { graph.to(id, Relation::Causes) } else { graph.from(id, Relation::Causes) }
+    };
     tellings.flat_map(step).filter(|(_, fact)| fact.is_committed()).collect()
 }
 
 /// The causes or effects of a fact, nearest first. Each is visited once, so cycles are safe.
 pub(crate) fn walk<'a>(graph: &'a Graph, start: &Fact, direction: Direction) -> Vec<Step<'a>> {
-    let (mut steps, mut seen, mut open) = (Vec::new(), FxHashSet::from_iter([start.id]), VecDeque::from([(start.id, 1)]));
+    let (mut steps, mut seen, mut open) =
+        (Vec::new(), FxHashSet::from_iter([start.id]), VecDeque::from([(start.id, 1)]));
     while let Some((id, depth)) = open.pop_front() {
         for (link, fact) in next_to(graph, id, direction) {
             if steps.len() < MOST_STEPS && seen.insert(fact.id) {
@@ -73,7 +76,10 @@ impl Brain {
         self.view(&scope, |view| {
             let graph = view.graph()?;
             let fact = found.and_then(|id| graph.get(id));
-            Ok(Explanation { fact: fact.map(|fact| view.present(fact)).transpose()?, views: views(view, &graph, fact, &why.query) })
+            Ok(Explanation {
+                fact: fact.map(|fact| view.present(fact)).transpose()?,
+                views: views(view, &graph, fact, &why.query),
+            })
         })
     }
 
@@ -86,15 +92,29 @@ impl Brain {
         let query = Query { is_personal: true, ..Query::parse(words, None, day_of(now, &self.zone)) };
         let meaning = self.understand(&query);
         self.view(&scope, |view| {
-            let admits = |_: &_, graph: &Graph, entry: &Entry| graph.under(&Handle::Message(entry.id)).any(|fact| fact.is_committed());
+            let admits = |_: &_, graph: &Graph, entry: &Entry| {
+                graph.under(&Handle::Message(entry.id)).any(|fact| fact.is_committed())
+            };
             let without = [Signal::Links, Signal::Context];
-            let ranking = rank(view, &query, meaning.as_ref(), &Options { limit: 8, now, admits: &admits, without: &without, fusion: Fusion::Scores })?;
+            let ranking = rank(
+                view,
+                &query,
+                meaning.as_ref(),
+                &Options { limit: 8, now, admits: &admits, without: &without, fusion: Fusion::Scores },
+            )?;
             let (graph, wanted) = (view.graph()?, query.gist());
             let hits = ranking.hits.iter().filter(|hit| ranking.convinces(&query, hit));
             let facts = hits.flat_map(|hit| graph.under(&Handle::Message(hit.id))).filter(|fact| fact.is_committed());
             // The thing asked about is what a fact asserts, more than what it gives as a reason.
-            let fit = |fact: &Fact| (text::gist(fact.outcome()).intersection(&wanted).count(), text::gist(&fact.text).intersection(&wanted).count());
-            Ok(facts.min_by_key(|fact| std::cmp::Reverse((fit(fact).0, fact.cause.is_some(), fit(fact).1))).map(|fact| fact.id))
+            let fit = |fact: &Fact| {
+                (
+                    text::gist(fact.outcome()).intersection(&wanted).count(),
+                    text::gist(&fact.text).intersection(&wanted).count(),
+                )
+            };
+            Ok(facts
+                .min_by_key(|fact| std::cmp::Reverse((fit(fact).0, fact.cause.is_some(), fit(fact).1)))
+                .map(|fact| fact.id))
         })
     }
 }

@@ -74,8 +74,13 @@ struct Walk<'a> {
 pub fn views(view: &View, graph: &Graph, fact: Option<&Arc<Fact>>, question: &str) -> Vec<WhyView> {
     let is_id = question.trim().parse::<FactId>().is_ok();
     let language = Language::of(fact.filter(|_| is_id).map_or(question, |fact| &fact.text));
-    let walk = fact.map(|fact| {
-        Walk { view, graph, language, fact, up: walk(graph, fact, Direction::Upstream), down: walk(graph, fact, Direction::Downstream) }
+    let walk = fact.map(|fact| Walk {
+        view,
+        graph,
+        language,
+        fact,
+        up: walk(graph, fact, Direction::Upstream),
+        down: walk(graph, fact, Direction::Downstream),
     });
     let through = |&lens: &Lens| {
         let findings = walk.as_ref().map(|walk| walk.through(lens)).unwrap_or_default();
@@ -94,22 +99,45 @@ impl Walk<'_> {
             Lens::Causes => self.causes(),
             Lens::Effects => self.down.iter().map(found).collect(),
             Lens::Chain if self.up.is_empty() && self.down.is_empty() => Vec::new(),
-            Lens::Chain => self.up.iter().rev().map(found).chain([Finding::of(self.fact)]).chain(self.down.iter().map(found)).collect(),
+            Lens::Chain => self
+                .up
+                .iter()
+                .rev()
+                .map(found)
+                .chain([Finding::of(self.fact)])
+                .chain(self.down.iter().map(found))
+                .collect(),
             Lens::BothWays => {
                 let before = self.causes().into_iter().map(|finding| finding.noted(label("upstream")));
-                before.chain(self.down.iter().filter(|step| step.depth == 1).map(|step| found(step).noted(label("downstream")))).collect()
+                before
+                    .chain(
+                        self.down
+                            .iter()
+                            .filter(|step| step.depth == 1)
+                            .map(|step| found(step).noted(label("downstream"))),
+                    )
+                    .collect()
             }
             Lens::CausalOrCorrelated => {
-                let correlated = self.graph.either_way(self.fact.id, Relation::Correlates).into_iter().filter(|(_, other)| other.is_committed());
+                let correlated = self
+                    .graph
+                    .either_way(self.fact.id, Relation::Correlates)
+                    .into_iter()
+                    .filter(|(_, other)| other.is_committed());
                 let correlated = correlated.map(|(link, other)| Finding::by(link, other).noted(label("correlated")));
                 near().map(|step| found(step).noted(label("causal"))).chain(correlated).collect()
             }
             Lens::Strength => {
-                let word = |link: &Link| label(if link.strength >= STRONG && !link.inferred { "strong" } else { "weak" });
-                near().map(|step| found(step).noted(format!("{} ({:.2})", word(step.link), step.link.strength))).collect()
+                let word =
+                    |link: &Link| label(if link.strength >= STRONG && !link.inferred { "strong" } else { "weak" });
+                near()
+                    .map(|step| found(step).noted(format!("{} ({:.2})", word(step.link), step.link.strength)))
+                    .collect()
             }
             Lens::Counterfactual => self.counterfactual(),
-            Lens::Validity => self.up.iter().rev().map(|step| step.fact).chain([self.fact]).map(|fact| self.validity(fact)).collect(),
+            Lens::Validity => {
+                self.up.iter().rev().map(|step| step.fact).chain([self.fact]).map(|fact| self.validity(fact)).collect()
+            }
             Lens::MainCause => self.main_cause().into_iter().collect(),
             Lens::MissingLinks => self.missing_links(),
             Lens::Surprises => self.facts().filter_map(|fact| self.surprise(fact)).collect(),
@@ -124,7 +152,8 @@ impl Walk<'_> {
 
     /// Linked causes, or else the reason given in the fact's own sentence.
     fn causes(&self) -> Vec<Finding> {
-        let linked: Vec<_> = self.up.iter().filter(|step| step.depth == 1).map(|step| Finding::by(step.link, step.fact)).collect();
+        let linked: Vec<_> =
+            self.up.iter().filter(|step| step.depth == 1).map(|step| Finding::by(step.link, step.fact)).collect();
         let retold = self.graph.either_way(self.fact.id, Relation::Evolves);
         let stated = [self.fact].into_iter().chain(retold.into_iter().map(|(_, other)| other));
         let stated = stated.filter_map(|fact| Some(Finding { text: fact.cause.clone()?, ..Finding::of(fact) }));
@@ -135,11 +164,14 @@ impl Walk<'_> {
     fn counterfactual(&self) -> Vec<Finding> {
         let mut gone = vec![self.fact.id];
         let causes = |step: &Step| next_to(self.graph, step.fact.id, Direction::Upstream);
-        let is_lost = |step: &&Step, gone: &[FactId]| !gone.contains(&step.fact.id) && causes(step).iter().all(|(_, cause)| gone.contains(&cause.id));
+        let is_lost = |step: &&Step, gone: &[FactId]| {
+            !gone.contains(&step.fact.id) && causes(step).iter().all(|(_, cause)| gone.contains(&cause.id))
+        };
         while let Some(step) = self.down.iter().find(|step| is_lost(step, &gone)) {
             gone.push(step.fact.id);
         }
-        let fate = |step: &Step| self.language.label(if gone.contains(&step.fact.id) { "depended" } else { "survives" });
+        let fate =
+            |step: &Step| self.language.label(if gone.contains(&step.fact.id) { "depended" } else { "survives" });
         self.down.iter().map(|step| Finding::by(step.link, step.fact).noted(fate(step))).collect()
     }
 
@@ -164,26 +196,42 @@ impl Walk<'_> {
     fn missing_links(&self) -> Vec<Finding> {
         let roots = [self.fact].into_iter().chain(self.up.iter().map(|step| step.fact));
         let roots = roots.filter(|fact| next_to(self.graph, fact.id, Direction::Upstream).is_empty());
-        let gap = |fact: &Fact| fact.cause.as_ref().map_or(self.language.label("uncaused").into(), |cause| self.language.phrase("unexplained", &[cause]));
+        let gap = |fact: &Fact| {
+            fact.cause
+                .as_ref()
+                .map_or(self.language.label("uncaused").into(), |cause| self.language.phrase("unexplained", &[cause]))
+        };
         roots.map(|fact| Finding::of(fact).noted(gap(fact))).collect()
     }
 
     fn surprise(&self, fact: &Fact) -> Option<Finding> {
-        let conflict = self.graph.either_way(fact.id, Relation::Conflicts).first().map(|(_, other)| self.language.phrase("contradicted", &[&other.text]));
+        let conflict = self
+            .graph
+            .either_way(fact.id, Relation::Conflicts)
+            .first()
+            .map(|(_, other)| self.language.phrase("contradicted", &[&other.text]));
         let is_called_so = Language::of(&fact.quote).cues.surprise.is_match(&text::simplified(&fact.quote));
-        conflict.or(is_called_so.then(|| self.language.label("unforeseen").into())).map(|note| Finding::of(fact).noted(note))
+        conflict
+            .or(is_called_so.then(|| self.language.label("unforeseen").into()))
+            .map(|note| Finding::of(fact).noted(note))
     }
 
     /// A stated purpose, or the reason given for a choice.
     fn intent(&self, fact: &Fact) -> Option<String> {
-        fact.intent.clone().or_else(|| fact.cause.clone().filter(|_| matches!(fact.kind, Kind::Decision | Kind::Commitment)))
+        fact.intent
+            .clone()
+            .or_else(|| fact.cause.clone().filter(|_| matches!(fact.kind, Kind::Decision | Kind::Commitment)))
     }
 
     /// Other facts from the day before to the day after, nearest first.
     fn context(&self) -> Vec<Finding> {
         let day = day_of(self.fact.said(), self.view.zone);
-        let around = [-1, 0, 1].into_iter().flat_map(|offset| self.graph.under(&Handle::Said(day.saturating_add(offset.days()))));
-        let is_apart = |other: &&Arc<Fact>| other.is_committed() && other.kind != Kind::Summary && self.facts().all(|fact| fact.id != other.id);
+        let around = [-1, 0, 1]
+            .into_iter()
+            .flat_map(|offset| self.graph.under(&Handle::Said(day.saturating_add(offset.days()))));
+        let is_apart = |other: &&Arc<Fact>| {
+            other.is_committed() && other.kind != Kind::Summary && self.facts().all(|fact| fact.id != other.id)
+        };
         let mut others: Vec<_> = around.filter(is_apart).collect();
         others.sort_by_key(|other| other.said().duration_since(self.fact.said()).abs());
         others.into_iter().take(MOST_CONTEXT).map(|other| Finding::of(other)).collect()

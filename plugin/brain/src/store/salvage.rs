@@ -1,0 +1,1 @@
+//! What the guardian reads from a damaged file.

@@ -1,0 +1,1 @@
+//! What agents and people in a chat see: tools, slash commands and their text.

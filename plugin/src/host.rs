@@ -1,0 +1,82 @@
+//! An open brain, with what its host has told of itself.
+
+use std::{path::PathBuf, sync::Arc};
+
+use causeway_brain::{Brain, Config, Environment, Error, OpenBrain};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Fault, methods,
+    openclaw::{Install, Sessions, ToolPolicy},
+};
+
+/// The process that the library lives in.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Surroundings {
+    /// OpenClaw's state folder. Without it, the folder and its configuration are looked for.
+    pub state_dir: Option<PathBuf>,
+    /// OpenClaw's own configuration, from which some settings take their defaults.
+    pub config: Value,
+    /// Whether to work in the background and keep schedules.
+    pub resident: bool,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self { state_dir: None, config: Value::Null, resident: true }
+    }
+}
+
+pub struct Host {
+    brain: Arc<OpenBrain>,
+    pub(crate) sessions: Sessions,
+    pub(crate) policy: ToolPolicy,
+}
+
+impl Host {
+    pub fn open(config_json: &str, surroundings: Surroundings) -> Result<Self, Fault> {
+        let (config, environment) = Self::settings(config_json, surroundings)?;
+        let policy = ToolPolicy::new(&config.tools)?;
+        Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy })
+    }
+
+    /// The settings with all defaults filled in, and the folders in use. Nothing is opened.
+    pub fn settings(config_json: &str, surroundings: Surroundings) -> Result<(Config, Environment), Fault> {
+        let bad = |error: &dyn std::fmt::Display| Error::Config(error.to_string());
+        let given: serde_json::Map<_, _> = serde_json::from_str(config_json).map_err(|error| bad(&error))?;
+        let mut config: Config = serde_path_to_error::deserialize(Value::Object(given)).map_err(|error| bad(&error))?;
+        // A program that names its own brain outside any gateway does not mean OpenClaw's workspace.
+        let shares_workspace = surroundings.state_dir.is_some() || config.path.is_none();
+        let install = match surroundings.state_dir {
+            Some(state_dir) => Install { config: surroundings.config, ..Install::at(state_dir) },
+            None => Install::find().unwrap_or_else(|_| Install::at(Install::usual_state_dir())),
+        };
+        install.fill_in(&mut config, shares_workspace);
+        let environment =
+            Environment { package: package(), downloads: install.data_dir(), resident: surroundings.resident };
+        Ok((config, environment))
+    }
+
+    pub fn brain(&self) -> &Brain {
+        &self.brain
+    }
+
+    /// Runs a method. Every face comes through here.
+    pub fn call(&self, method: &str, request_json: &str) -> Result<Value, Fault> {
+        methods::call(self, method, request_json)
+    }
+
+    pub fn ask(&self, method: &str, request: Value) -> Result<Value, Fault> {
+        self.call(method, &request.to_string())
+    }
+}
+
+/// The folder of the file that this code was loaded from.
+fn package() -> PathBuf {
+    let own_file =
+        || process_path::get_dylib_path().filter(|path| path.is_file()).or_else(|| std::env::current_exe().ok());
+    let own_folder = || Some(own_file()?.canonicalize().ok()?.parent()?.to_owned());
+    std::env::var_os("CAUSEWAY_PACKAGE").map(PathBuf::from).or_else(own_folder).unwrap_or_default()
+}

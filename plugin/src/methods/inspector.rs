@@ -1,0 +1,3 @@
+use super::Method;
+
+pub(super) const METHODS: &[(&str, Method)] = &[];

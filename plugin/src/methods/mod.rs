@@ -1,0 +1,149 @@
+//! The one set of methods under every face: JSON in, JSON out.
+
+mod dreams;
+mod faces;
+mod inspector;
+mod memory;
+mod review;
+mod transfer;
+mod upkeep;
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use causeway_brain::{Brain, Caller, Error, Vouch};
+use jiff::Timestamp;
+use once_cell::sync::Lazy;
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize, de::value::MapDeserializer};
+use serde_json::{Value, value::RawValue};
+
+use crate::{Code, Fault, Host, openclaw::Context};
+
+/// The most bytes in one request.
+pub const REQUEST_LIMIT: usize = 64 << 20;
+
+pub(crate) type Method = fn(&Call) -> Result<Value, Fault>;
+
+const AREAS: [&[(&str, Method)]; 7] = [
+    memory::METHODS,
+    faces::METHODS,
+    transfer::METHODS,
+    dreams::METHODS,
+    review::METHODS,
+    upkeep::METHODS,
+    inspector::METHODS,
+];
+
+/// One request.
+pub(crate) struct Call<'a> {
+    pub host: &'a Host,
+    pub brain: &'a Brain,
+    pub caller: Caller,
+    /// The host's context, with what earlier hooks told of the same run.
+    pub ctx: Context,
+    pub now: Timestamp,
+    /// The request set the clock.
+    pub is_replay: bool,
+    /// Left as text, so that a long history costs nothing until it is read.
+    fields: BTreeMap<String, &'a RawValue>,
+}
+
+impl<'a> Call<'a> {
+    /// The request, apart from `ctx` and `now`.
+    pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, Fault> {
+        let own = self
+            .fields
+            .iter()
+            .filter(|(name, value)| !["ctx", "now"].contains(&name.as_str()) && value.get() != "null");
+        let fields = MapDeserializer::<_, serde_json::Error>::new(own.map(|(name, value)| (name.clone(), *value)));
+        serde_path_to_error::deserialize(fields).map_err(invalid)
+    }
+
+    /// One field as it came.
+    pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
+        self.fields.get(name).copied()
+    }
+
+    /// On whose word the agent remembers something in the running turn.
+    pub fn vouch(&self) -> Result<Vouch, Fault> {
+        match self.host.sessions.run(&self.ctx) {
+            Some(run) if causeway_brain::asks_to_remember(&run.said) => Ok(Vouch::User),
+            Some(run) if run.is_tainted => Err(Fault::new(
+                Code::Denied,
+                "this turn has read outside text, so nothing is remembered unless the user asks for it",
+            )),
+            _ => Ok(Vouch::Agent),
+        }
+    }
+}
+
+pub(crate) fn reply(value: impl Serialize) -> Result<Value, Fault> {
+    serde_json::to_value(value).map_err(|error| Fault::new(Code::Internal, error.to_string()))
+}
+
+pub(crate) fn invalid(error: impl std::fmt::Display) -> Fault {
+    Fault::new(Code::Invalid, format!("bad request: {}", error.to_string().trim_start_matches(".: ")))
+}
+
+pub(crate) fn call(host: &Host, name: &str, request: &str) -> Result<Value, Fault> {
+    let Some((_, method)) = AREAS.into_iter().flatten().find(|(known, _)| *known == name) else {
+        let known: Vec<_> = AREAS.into_iter().flatten().map(|(known, _)| *known).collect();
+        let name = causeway_brain::text::head(name, 60);
+        return Err(Fault::new(
+            Code::UnknownMethod,
+            format!("unknown method {name:?}; there are {}", known.join(", ")),
+        ));
+    };
+    if request.len() > REQUEST_LIMIT {
+        return Err(Error::TooLarge { what: "the request".into(), limit: format!("{} MB", REQUEST_LIMIT >> 20) }.into());
+    }
+    let request = well_formed(request);
+    let fields: BTreeMap<String, &RawValue> =
+        serde_json::from_str(&request).map_err(|error| invalid(format!("it is not a JSON object: {error}")))?;
+    let (ctx, now) = (field::<Context>(&fields, "ctx")?, field::<Timestamp>(&fields, "now")?);
+    let (brain, ctx) = (host.brain(), host.sessions.complete(ctx.unwrap_or_default()));
+    let caller = ctx.caller(&brain.config);
+    method(&Call {
+        host,
+        brain,
+        caller,
+        ctx,
+        is_replay: now.is_some(),
+        now: now.unwrap_or_else(Timestamp::now),
+        fields,
+    })
+}
+
+fn field<T: serde::de::DeserializeOwned>(fields: &BTreeMap<String, &RawValue>, name: &str) -> Result<Option<T>, Fault> {
+    let read =
+        |raw: &&RawValue| serde_path_to_error::deserialize(*raw).map_err(|error| invalid(format!("{name}: {error}")));
+    fields.get(name).map_or(Ok(None), read)
+}
+
+/// JavaScript cuts strings in the middle of an emoji, and JSON then holds half a surrogate pair.
+fn well_formed(json: &str) -> Cow<'_, str> {
+    static ESCAPES: Lazy<Regex> = Lazy::new(|| {
+        Regex::new(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)").expect("it is a constant")
+    });
+    if !ESCAPES.find_iter(json).any(|escape| escape.len() == r"\ud800".len()) {
+        return json.into();
+    }
+    ESCAPES.replace_all(json, |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_an_emoji_is_replaced_and_a_whole_one_kept() {
+        let text: String = serde_json::from_str(&well_formed(r#""\ud83d\ude42 \\ud83d \ud83d""#)).unwrap();
+        assert_eq!(text, "🙂 \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn no_two_methods_share_a_name() {
+        let names: Vec<_> = AREAS.into_iter().flatten().map(|(name, _)| name).collect();
+        assert_eq!(names.iter().collect::<std::collections::BTreeSet<_>>().len(), names.len());
+    }
+}

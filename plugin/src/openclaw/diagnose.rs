@@ -1,0 +1,1 @@
+//! What in OpenClaw's own configuration keeps memory from working.

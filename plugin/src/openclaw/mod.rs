@@ -1,0 +1,19 @@
+//! All that is known of OpenClaw: its files, its hook events, and who is talking in them.
+
+pub mod archive;
+mod context;
+pub mod diagnose;
+mod entry;
+mod envelope;
+pub(crate) mod hooks;
+mod install;
+mod policy;
+mod recorder;
+mod sessions;
+pub mod transcript;
+mod turn;
+
+pub(crate) use context::Context;
+pub use install::Install;
+pub(crate) use policy::ToolPolicy;
+pub(crate) use sessions::Sessions;
