@@ -49,6 +49,7 @@ pub use facts::{Conflict, Correct, FactView, Facts, Item, List, Pin, Remember, R
 pub use forget::{Forget, Forgotten};
 pub use health::Problem;
 pub use id::{FactId, MessageId};
+pub use language::Language;
 pub use message::{ASSISTANT, Message, Role, USER};
 pub use period::{Moment, Period, day_of};
 pub use recall::{Eval, Found, Fusion, Hit, HitKind, Question, Scores, Search, Signal, Signals, Think, Thought};

@@ -1,1 +1,32 @@
-//! What agents and people in a chat see: tools, slash commands and their text.
+//! Memory as text, for people and for models: the agent's tools, slash commands and the host's corpus.
+
+pub(crate) mod corpus;
+mod render;
+pub(crate) mod slash;
+pub mod tools;
+
+use causeway_brain::{Brain, Caller};
+use jiff::Timestamp;
+pub use render::{Render, problems};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::Value;
+pub use tools::tools_json;
+
+/// Who asks which brain, and when. All that a face does is bound to this caller's audience.
+#[derive(Clone, Copy)]
+pub struct Asker<'a> {
+    pub brain: &'a Brain,
+    pub caller: &'a Caller,
+    pub now: Timestamp,
+}
+
+/// A type's JSON Schema without references, which hosts and model providers do not all follow.
+pub fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value()
+}

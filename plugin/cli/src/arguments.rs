@@ -1,0 +1,66 @@
+//! Kinds of argument that several commands take.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use causeway_brain::{Error, FactId, MessageId, Moment};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::App;
+
+/// One of an enum's names, which help and completions then list.
+pub fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().copied()).try_map(|name| name.parse::<T>())
+}
+
+#[derive(clap::Args)]
+pub struct Words {
+    /// Quotes are optional; - reads standard input
+    #[arg(required = true, value_name = "TEXT", allow_negative_numbers = true)]
+    words: Vec<String>,
+}
+
+impl Words {
+    pub fn read(self) -> Result<String> {
+        let text = match self.words == ["-"] {
+            true => std::io::read_to_string(std::io::stdin()).context("standard input")?,
+            false => self.words.join(" "),
+        };
+        match text.trim_start_matches('\u{feff}').trim() {
+            "" => Err(Error::Invalid("the text is empty".into()).into()),
+            text => Ok(text.to_owned()),
+        }
+    }
+
+    /// The words, or a fact's id if they are that of a fact or of its message.
+    pub fn read_or_fact(self, app: &App) -> Result<String> {
+        let text = self.read()?;
+        Ok(if text.parse::<MessageId>().is_ok() { fact(app, &text)?.to_string() } else { text })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Dates {
+    /// From this time on: 2026, 2026-03, 2026-03-02 or 2026-03-02T09:30
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<Moment>,
+    /// Up to and including this time
+    #[arg(long, value_name = "DATE")]
+    pub until: Option<Moment>,
+}
+
+/// The fact that an id names. Search mostly shows messages, so that of a message with one fact will do.
+pub fn fact(app: &App, id: &str) -> Result<FactId> {
+    let item = app.brain()?.get(&app.caller(), id)?;
+    match (item.fact, item.history.as_slice()) {
+        (Some(fact), _) => Ok(fact.id),
+        (None, [fact]) => Ok(fact.id),
+        (None, []) => Err(Error::NotFound(format!("no fact rests on {id}")).into()),
+        (None, facts) => {
+            Err(Error::Invalid(format!("{id} states several facts; name one:\n{}", app.render()?.facts(facts))).into())
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Changing what is known.
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use causeway_brain::{Caller, Correct, Error, Forget, Kind, Pin, Remember, Remembered, Resolve};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::facts::show_facts;
+use crate::{
+    App,
+    arguments::{self, Dates, Words, named},
+    terminal,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Keep something, on your own word
+    #[command(after_help = "Examples:
+  causeway remember \"Always answer in British English\" --pin
+  causeway remember --dry-run \"We moved the launch to Friday because QA found a leak\"")]
+    Remember {
+        #[command(flatten)]
+        words: Words,
+        /// The kind of fact [default: what the words suggest]
+        #[arg(long, value_parser = named::<Kind>())]
+        kind: Option<Kind>,
+        /// Tag it; may be repeated
+        #[arg(long)]
+        tag: Vec<String>,
+        /// Keep a rule or lesson to one repository, by the host's key for it
+        #[arg(long, value_name = "KEY")]
+        project: Option<String>,
+        /// Put it in every anchor
+        #[arg(long)]
+        pin: bool,
+        /// Store nothing, and show the facts that are found in the text
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Give a key a value, in place of any earlier one
+    #[command(after_help = "Example:\n  causeway set \"locker number\" 12")]
+    Set {
+        key: String,
+        #[command(flatten)]
+        value: Words,
+    },
+    /// Replace a fact with your own wording; the old one stays as history
+    #[command(after_help = "Example:\n  causeway correct f-0123456789abcd \"The lease ends in June\"")]
+    Correct {
+        id: String,
+        #[command(flatten)]
+        words: Words,
+    },
+    /// Put a fact in every anchor
+    Pin {
+        id: String,
+        /// Unpin it
+        #[arg(long)]
+        off: bool,
+    },
+    /// List claims that disagree and wait for you
+    Conflicts,
+    /// Settle a conflict
+    Resolve {
+        /// The fact that is right
+        id: String,
+        /// Both sides are true
+        #[arg(long)]
+        both: bool,
+    },
+    /// Erase turns for good, with all that was derived from them
+    #[command(after_help = "Several selectors narrow each other. On a terminal it asks first.
+
+Examples:
+  causeway forget m-0123456789abcd
+  causeway forget --since 2026-03-02 --until 2026-03-02 --dry-run
+  causeway forget --person telegram:4711 --yes")]
+    Forget(ForgetArguments),
+}
+
+#[derive(clap::Args)]
+#[command(arg_required_else_help = true)]
+pub struct ForgetArguments {
+    /// Messages or facts, as `search` shows them
+    ids: Vec<String>,
+    /// A whole session, as `show` names it
+    #[arg(long)]
+    session: Option<String>,
+    /// All turns of a speaker's name, or of channel:senderId
+    #[arg(long)]
+    person: Option<String>,
+    #[command(flatten)]
+    dates: Dates,
+    /// Only show what would be erased
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (brain, render, caller, now) = (app.brain()?, app.render()?, app.caller(), Timestamp::now());
+        let kept = |remembered: Remembered| {
+            // No gateway may be running to give the new text its vectors.
+            app.caught_up()?;
+            app.show(&remembered, || render.remembered(&remembered))
+        };
+        match self {
+            Self::Remember { words, kind, tag, project, pin, dry_run } => {
+                let request = Remember { text: words.read()?, kind, tags: tag, pin, dry_run, ..Remember::default() };
+                kept(brain.remember(&Caller { projects: Vec::from_iter(project), ..caller }, &request, now)?)
+            }
+            Self::Set { key, value } => kept(brain.remember(
+                &caller,
+                &Remember { text: value.read()?, key: Some(key), ..Remember::default() },
+                now,
+            )?),
+            Self::Correct { id, words } => {
+                let request = Correct { id: arguments::fact(app, &id)?, text: words.read()? };
+                kept(Remembered::Stored { facts: brain.correct(&caller, &request, now)? })
+            }
+            Self::Pin { id, off } => {
+                show_facts(app, &brain.pin(&caller, &Pin { id: arguments::fact(app, &id)?, pinned: Some(!off) })?)
+            }
+            Self::Conflicts => {
+                let conflicts = app.caught_up()?.conflicts(&caller)?;
+                let pairs: Vec<_> = conflicts.iter().map(|conflict| render.conflict(conflict)).collect();
+                let how = "Keep one side with `causeway resolve ID`, or both with `causeway resolve ID --both`.";
+                app.show_list(&json!({"conflicts": conflicts}), pairs.is_empty(), || {
+                    format!("{}\n\n{how}", pairs.join("\n\n"))
+                })
+            }
+            Self::Resolve { id, both } => {
+                show_facts(app, &brain.resolve(&caller, &Resolve { keep: arguments::fact(app, &id)?, both })?)
+            }
+            Self::Forget(arguments) => forget(app, arguments),
+        }
+    }
+}
+
+fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes }: ForgetArguments) -> Result<()> {
+    let (brain, render, caller) = (app.brain()?, app.render()?, app.caller());
+    let request = Forget { ids, session, person, since: dates.since, until: dates.until, dry_run: true };
+    let mut outcome = brain.forget(&caller, &request, Timestamp::now())?;
+    if outcome.messages == 0 {
+        return Err(Error::NotFound("nothing in memory matches, so nothing was erased".into()).into());
+    }
+    if !dry_run {
+        if !yes && std::io::stdin().is_terminal() {
+            terminal::remark(&format!("{}\n\nErase this for good? [y/N]", render.forgotten(&outcome)));
+            let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+            anyhow::ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was erased");
+        }
+        outcome = brain.forget(&caller, &Forget { dry_run: false, ..request }, Timestamp::now())?;
+    }
+    app.show(&outcome, || render.forgotten(&outcome))
+}

@@ -1,0 +1,85 @@
+//! What is stored, and what is wrong.
+
+use anyhow::Result;
+use causeway::{Code, faces::problems};
+use causeway_brain::Problem;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::package;
+use crate::{App, exit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show counts, backlog, spending and problems
+    Status,
+    /// Check the installation and the brain, and name each problem with its fix
+    #[command(after_help = "It ends with code 1 if a problem remains. Advice does not count.")]
+    Doctor {
+        /// First repair the brain, download a missing runtime or model, and work off the backlog
+        #[arg(long)]
+        fix: bool,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Status => {
+                let (report, render) = (app.brain()?.status(&app.caller(), Timestamp::now())?, app.render()?);
+                app.show(&report, || render.status(&report))
+            }
+            Self::Doctor { fix } => doctor(app, fix),
+        }
+    }
+}
+
+/// A doctor that stops at the first failure would be of no use when it is needed.
+fn as_problem(error: anyhow::Error) -> Problem {
+    let fault = exit::fault(error);
+    match fault.code {
+        Code::Config => Problem::new(
+            "settings",
+            fault.message,
+            "Correct it in openclaw.json. `causeway schema` lists the settings.",
+        ),
+        Code::NewerFormat => Problem::new("newer_format", fault.message, "Install the newer Causeway again."),
+        Code::Model => {
+            Problem::new("download", fault.message, "Check the network or set HF_ENDPOINT, then run `causeway fetch`.")
+        }
+        _ => Problem::new("brain", fault.message, "Remove the cause, then run `causeway doctor --fix`."),
+    }
+}
+
+fn repair(app: &App) -> Result<Vec<String>> {
+    Ok(serde_json::from_value(app.ask("repair", json!({}))?["done"].take())?)
+}
+
+fn download(app: &App) -> Result<Vec<String>> {
+    let (embedding, folders) = package::sources(app)?;
+    Ok(package::fetch(app, &embedding, &folders)?.iter().map(|file| format!("Downloaded {file}.")).collect())
+}
+
+fn catch_up(app: &App) -> Result<Vec<String>> {
+    let done = app.settle(app.brain()?)?;
+    Ok(Vec::from_iter((done > 0).then(|| format!("Worked off {done} items of backlog."))))
+}
+
+fn doctor(app: &App, fix: bool) -> Result<()> {
+    let (mut done, mut found) = (Vec::new(), Vec::new());
+    for remedy in [download, repair, catch_up].into_iter().filter(|_| fix) {
+        remedy(app).map_or_else(|error| found.push(as_problem(error)), |steps| done.extend(steps));
+    }
+    let examinations: [fn(&App) -> Result<Vec<Problem>>; 1] =
+        [|app| Ok(app.brain()?.status(&app.caller(), Timestamp::now())?.problems)];
+    found.extend(
+        examinations.into_iter().flat_map(|examine| examine(app).unwrap_or_else(|error| vec![as_problem(error)])),
+    );
+    let mut seen = std::collections::HashSet::new();
+    found.retain(|problem| seen.insert((problem.code, problem.message.clone())));
+    let is_well = found.iter().all(|problem| problem.advisory);
+    app.show(&json!({"ok": is_well, "done": done, "problems": found}), || {
+        format!("{}\n\n{}", done.join("\n"), problems(&found)).trim_start().to_owned()
+    })?;
+    if is_well { Ok(()) } else { Err(exit::Reported.into()) }
+}

@@ -1,0 +1,12 @@
+//! Backups.
+
+use crate::App;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _app: &App) -> anyhow::Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,74 @@
+//! Counts and problems.
+
+use causeway_brain::{Backlog, Problem, Report, Status, Whole};
+
+use super::{Render, counted, indented, lines, paragraphs, table};
+
+/// The counts that are not zero, each with its words.
+fn some_of(counts: impl IntoIterator<Item = (usize, impl std::fmt::Display)>) -> Option<String> {
+    let parts: Vec<_> =
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+fn whole(whole: &Whole) -> Vec<(&'static str, String)> {
+    let Backlog { embed, extract, review, unreviewed, unsaved } = whole.backlog;
+    let backlog = some_of([
+        (unsaved, "to save"),
+        (embed, "to embed"),
+        (extract, "to read for facts"),
+        (review, "to review"),
+        (unreviewed, "for `causeway review run`"),
+    ]);
+    vec![
+        (
+            "Recall",
+            if whole.semantic {
+                format!("by words and meaning, with {}", whole.model)
+            } else {
+                "by words alone".into()
+            },
+        ),
+        ("Backlog", backlog.unwrap_or("none".into())),
+        (
+            "File",
+            format!(
+                "{} ({:.1} MB, {})",
+                whole.path.display(),
+                whole.bytes as f64 / 1e6,
+                counted(whole.backups, "backup")
+            ),
+        ),
+    ]
+}
+
+impl Render<'_> {
+    pub fn status(&self, report: &Report) -> String {
+        let others = report.facts_by_status.iter().filter(|(status, _)| **status != Status::Current);
+        let others = some_of(others.map(|(status, count)| (*count, status))).map(|others| format!(", {others}"));
+        let mut rows = vec![
+            ("Audience", report.audience.clone()),
+            ("Messages", report.messages.to_string()),
+            ("Facts", format!("{} current{}", report.facts, others.unwrap_or_default())),
+            ("Links", report.links.to_string()),
+        ];
+        rows.extend(report.whole.iter().flat_map(whole));
+        // A chat's font does not line columns up.
+        let counts =
+            if self.is_chat { lines(rows.iter().map(|(name, value)| format!("{name}: {value}"))) } else { table(rows) };
+        paragraphs([counts, problems(&report.problems)])
+    }
+}
+
+/// Each problem with its fix, and advice after them.
+pub fn problems(problems: &[Problem]) -> String {
+    let group = |(title, advisory)| {
+        let entries = problems.iter().filter(|problem| problem.advisory == advisory);
+        let entries = lines(
+            entries.map(|problem| format!("• {}\n{}", problem.message, indented(&format!("Fix: {}", problem.fix)))),
+        );
+        (!entries.is_empty()).then(|| format!("{title}:\n{entries}"))
+    };
+    let all_well = problems.iter().all(|problem| problem.advisory).then(|| "No problems.".to_owned());
+    paragraphs(all_well.into_iter().chain([("Problems", false), ("Advice", true)].into_iter().filter_map(group)))
+}

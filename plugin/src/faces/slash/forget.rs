@@ -1,0 +1,99 @@
+//! `/forget` in two steps: it lists what matches, and erases what `/forget yes` then picks.
+
+use causeway_brain::{FactId, Forget, Forgotten, Language, MessageId, Moment, Period, Result, Search};
+use jiff::ToSpan;
+use once_cell::sync::Lazy;
+
+use super::{first_word, menu::Menus};
+use crate::faces::{Asker, Render, render::lines};
+
+const MOST_CHOICES: usize = 5;
+const MOST_LINES: usize = 4;
+
+static MENUS: Lazy<Menus<Vec<MessageId>>> = Lazy::new(Menus::new);
+
+pub fn run(asker: Asker, args: &str) -> Result<String> {
+    let (word, rest) = first_word(args);
+    let picks: Vec<_> = rest.split([' ', ',', '，']).filter(|pick| !pick.is_empty()).collect();
+    match word.as_str() {
+        "yes" | "confirm" if picks.iter().all(|pick| *pick == "all" || pick.parse::<usize>().is_ok()) => {
+            confirm(asker, &picks)
+        }
+        _ => offer(asker, args),
+    }
+}
+
+fn dry_run(Asker { brain, caller, now }: Asker, request: Forget) -> Result<Forgotten> {
+    brain.forget(caller, &Forget { dry_run: true, ..request }, now)
+}
+
+/// What the arguments may mean: the last turn, an id, some days, or turns that match the words.
+fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>> {
+    let by_id = |id: String| dry_run(asker, Forget { ids: vec![id], ..Forget::default() });
+    if args.eq_ignore_ascii_case("last") {
+        let since = asker.now.checked_sub((24 * 7).hours()).ok().map(Moment::Exact);
+        return dry_run(asker, Forget { since, ..Forget::default() })?
+            .ids
+            .last()
+            .map(|id| by_id(id.to_string()))
+            .into_iter()
+            .collect();
+    }
+    if args.parse::<MessageId>().is_ok() || args.parse::<FactId>().is_ok() {
+        return Ok(vec![by_id(args.into())?]);
+    }
+    // Four digits alone are more often a code than a year.
+    if let Some(days) = args.parse::<Period>().ok().filter(|_| args.contains('-')).map(Moment::During) {
+        return Ok(vec![dry_run(asker, Forget { since: Some(days), until: Some(days), ..Forget::default() })?]);
+    }
+    let search = Search { query: args.into(), kind: Some("message".into()), ..Search::default() };
+    let hits = asker.brain.search(asker.caller, &search, asker.now)?.hits;
+    let (turns, refusals): (Vec<_>, Vec<_>) = hits.into_iter().map(|hit| by_id(hit.id)).partition(Result::is_ok);
+    // In a group, other members' turns are passed over, unless nothing else matches.
+    (if turns.is_empty() { refusals } else { turns }).into_iter().collect()
+}
+
+fn offer(asker: Asker, args: &str) -> Result<String> {
+    let mut choices: Vec<Forgotten> = Vec::new();
+    for found in candidates(asker, args)? {
+        if !found.ids.is_empty() && choices.len() < MOST_CHOICES && choices.iter().all(|known| known.ids != found.ids) {
+            choices.push(found);
+        }
+    }
+    let first_words = choices.iter().filter_map(|choice| choice.preview.first()).map(String::as_str);
+    let language = if args.is_ascii() { Language::of_most(first_words) } else { Language::of(args) };
+    MENUS.show(asker, choices.iter().map(|choice| choice.ids.clone()).collect(), language);
+    if choices.is_empty() {
+        return Ok(language.label("nothing").into());
+    }
+    let mut entries = Vec::new();
+    for (number, choice) in (1..).zip(&choices) {
+        let first = asker.brain.get(asker.caller, &choice.ids[0].to_string())?.messages;
+        let day =
+            lines(first.iter().map(|message| causeway_brain::day_of(message.time, &asker.brain.zone).to_string()));
+        let shown = lines(choice.preview.iter().take(MOST_LINES).cloned());
+        let more = (choice.messages > MOST_LINES)
+            .then(|| language.phrase("more_messages", &[&(choice.messages - MOST_LINES)]));
+        entries.push(lines([format!("{number}. {day}"), shown].into_iter().chain(more)));
+    }
+    let how = language.label(if choices.len() == 1 { "forget_one" } else { "forget_some" });
+    Ok(format!("{}\n\n{how}", entries.join("\n\n")))
+}
+
+fn confirm(asker: Asker, picks: &[&str]) -> Result<String> {
+    let Some(menu) = MENUS.last(asker) else {
+        return Ok("Nothing waits to be confirmed. Send /forget with a few words first.".into());
+    };
+    let chosen: Option<Vec<_>> = match picks {
+        ["all"] => Some(menu.choices.iter().collect()),
+        [] => (menu.choices.len() == 1).then(|| menu.choices.iter().collect()),
+        _ => picks.iter().map(|pick| menu.choice(pick)).collect(),
+    };
+    let Some(chosen) = chosen else {
+        return Ok(menu.language.label(if menu.choices.len() == 1 { "forget_one" } else { "forget_some" }).into());
+    };
+    let ids = chosen.into_iter().flatten().map(ToString::to_string).collect();
+    let forgotten = asker.brain.forget(asker.caller, &Forget { ids, ..Forget::default() }, asker.now)?;
+    let erased = menu.language.phrase("erased", &[&forgotten.messages, &forgotten.facts]);
+    Ok(format!("{erased}\n\n{}", Render::for_chat(asker.brain, menu.language).unreachable(&forgotten)))
+}
