@@ -1,11 +1,14 @@
 //! The native library: a C ABI and a Node-API entry over one set of methods, and OpenClaw's events
 //! turned into the engine's types.
 
+mod exit;
 pub mod faces;
 mod fault;
+mod ffi;
 mod host;
 mod inspector;
 mod methods;
+pub mod node;
 pub mod openclaw;
 
 pub use fault::{Code, Fault};

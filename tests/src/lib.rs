@@ -1,1 +1,14 @@
+//! The harness of the end-to-end tests: the built package, driven as a host or a user drives it.
 
+pub mod ctx;
+mod memory;
+mod programs;
+
+pub use host_shim::Failure;
+pub use memory::Memory;
+pub use programs::{causeway, host_shim, library, node, package, root, run};
+
+/// How often a random trial is repeated: the `short` form, unless `CAUSEWAY_ROUNDS` asks for more.
+pub fn rounds(short: usize) -> usize {
+    std::env::var("CAUSEWAY_ROUNDS").map_or(short, |rounds| rounds.parse().expect("CAUSEWAY_ROUNDS is a number"))
+}

@@ -1,0 +1,40 @@
+//! Installs what the tests need beyond Rust, npm and a C compiler.
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+pub const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+pub const NODE_PROJECT: &str = "tests/openclaw";
+
+/// Each is the name of both the program and Debian's package.
+const PROGRAMS: [&str; 2] = ["chromium", "valgrind"];
+
+pub fn install(sh: &Shell) -> Result<()> {
+    node_packages(sh)?;
+    programs(sh)
+}
+
+/// Node 24, OpenClaw and the JavaScript linters, as `package-lock.json` pins them.
+fn node_packages(sh: &Shell) -> Result<()> {
+    let _inside = sh.push_dir(NODE_PROJECT);
+    let (lock, installed) = (sh.read_file("package-lock.json")?, "node_modules/.installed-lock.json");
+    if !sh.read_file(installed).is_ok_and(|installed| installed == lock) {
+        cmd!(sh, "{NPM} run setup").run()?;
+        sh.write_file(installed, lock)?;
+    }
+    Ok(())
+}
+
+fn programs(sh: &Shell) -> Result<()> {
+    let runs = |program: &str| cmd!(sh, "{program} --version").output().is_ok();
+    let missing: Vec<&str> = PROGRAMS.into_iter().filter(|program| !runs(program)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    ensure!(runs("apt-get"), "the tests need these on the PATH: {}", missing.join(", "));
+    let is_root = cmd!(sh, "id -u").read()? == "0";
+    let (program, apt) = if is_root { ("apt-get", None) } else { ("sudo", Some("apt-get")) };
+    cmd!(sh, "{program} {apt...} update --quiet").run()?;
+    let install = cmd!(sh, "{program} {apt...} install --quiet --yes --no-install-recommends {missing...}");
+    Ok(install.env("DEBIAN_FRONTEND", "noninteractive").run()?)
+}
