@@ -44,8 +44,12 @@ impl Library {
             // Never unloaded, as in a real host.
             let library = Box::leak(Box::new(unsafe { libloading::Library::new(std::path::absolute(path)?) }?));
             let version = unsafe { library.get::<extern "C" fn() -> u32>("causeway_abi_version") }?();
-            ensure!(version == CAUSEWAY_ABI_VERSION, "it has ABI {version}, and this host needs {CAUSEWAY_ABI_VERSION}");
-            let header = *unsafe { library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME) }.context("it has no function table")?;
+            ensure!(
+                version == CAUSEWAY_ABI_VERSION,
+                "it has ABI {version}, and this host needs {CAUSEWAY_ABI_VERSION}"
+            );
+            let header =
+                *unsafe { library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME) }.context("it has no function table")?;
             let table = header.upgrade().and_then(|header| header.init_root_module());
             table.map(Self).map_err(|error| anyhow!("its function table does not match this host's: {error}"))
         };
@@ -66,10 +70,15 @@ impl Library {
         let mut string = ptr::null_mut();
         let status = call(&mut string);
         assert!(!string.is_null(), "the library returned {status} and no reply");
-        let reply: Value = serde_json::from_slice(unsafe { CStr::from_ptr(string) }.to_bytes()).expect("replies are JSON");
+        let reply: Value =
+            serde_json::from_slice(unsafe { CStr::from_ptr(string) }.to_bytes()).expect("replies are JSON");
         unsafe { self.0.string_free()(string) };
         let field = |name: &str| reply["error"][name].as_str().expect("errors have a code and a message").to_owned();
-        if status == CAUSEWAY_OK { Ok(reply) } else { Err(Failure { status, code: field("code"), message: field("message") }) }
+        if status == CAUSEWAY_OK {
+            Ok(reply)
+        } else {
+            Err(Failure { status, code: field("code"), message: field("message") })
+        }
     }
 }
 

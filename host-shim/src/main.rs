@@ -36,7 +36,11 @@ fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             eprintln!("host-shim: {error:#}");
             ExitCode::FAILURE
@@ -51,7 +55,8 @@ fn run(options: &Options) -> Result<bool> {
     let brain = Library::load(&options.lib)?.open(&config)?;
     let zone = config["timezone"].as_str().map_or(Ok(TimeZone::system()), TimeZone::get)?;
     let mut out = io::stdout().lock();
-    let mut show = |step: &Step| if options.json { writeln!(out, "{}", json!(step)) } else { step.write_text(&zone, &mut out) };
+    let mut show =
+        |step: &Step| if options.json { writeln!(out, "{}", json!(step)) } else { step.write_text(&zone, &mut out) };
 
     let mut replay = Replay::new(&brain, &mut show);
     for file in &options.files {
@@ -65,7 +70,8 @@ fn run(options: &Options) -> Result<bool> {
 
 /// The settings may be those of a live gateway, whose files a replay must leave alone.
 fn config(options: &Options, scratch: &Path) -> Result<Value> {
-    let read = |path: &Path| anyhow::Ok(serde_json::from_str(fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?);
+    let read =
+        |path: &Path| anyhow::Ok(serde_json::from_str(fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?);
     let mut config: Map<String, Value> = match &options.config {
         Some(path) => read(path).with_context(|| format!("{} cannot be read as settings", path.display()))?,
         None => Map::new(),

@@ -35,7 +35,8 @@ impl Line {
     pub fn time(&self) -> Option<Timestamp> {
         let newest = self.event["messages"].as_array().and_then(|all| all.last()).filter(|_| self.hook == "agent_end");
         let stamped = [&self.event, &self.event["message"]].into_iter().chain(newest);
-        self.now.or_else(|| Timestamp::from_millisecond(stamped.filter_map(|part| part["timestamp"].as_i64()).next()?).ok())
+        self.now
+            .or_else(|| Timestamp::from_millisecond(stamped.filter_map(|part| part["timestamp"].as_i64()).next()?).ok())
     }
 }
 
@@ -47,7 +48,8 @@ pub fn read(path: &Path, brain: &Brain) -> Result<Box<dyn Iterator<Item = Result
     }
     let open = || File::open(path).map(BufReader::new).with_context(|| format!("{name} cannot be opened"));
     anyhow::ensure!(!path.is_dir(), "{name} is a folder: name a recording or a transcript");
-    let first = texts(open()?).find_map(|(_, text)| serde_json::from_str::<Value>(&text.ok()?).ok().filter(Value::is_object));
+    let first =
+        texts(open()?).find_map(|(_, text)| serde_json::from_str::<Value>(&text.ok()?).ok().filter(Value::is_object));
     if first.is_some_and(|first| first.get("hook").is_some()) {
         return Ok(Box::new(recording(open()?, name)));
     }

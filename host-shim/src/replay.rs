@@ -53,27 +53,38 @@ impl<'a> Replay<'a> {
         let now = time.or(self.clock).unwrap_or_else(Timestamp::now);
         self.advance(now)?;
         line.now = Some(now);
-        let method = if ["before_prompt_build", "agent_end"].contains(&line.hook.as_str()) { &line.hook } else { "hook" };
+        let method =
+            if ["before_prompt_build", "agent_end"].contains(&line.hook.as_str()) { &line.hook } else { "hook" };
         let request = serde_json::to_value(&line)?;
         let started = Instant::now();
         let reply = self.brain.call(method, &request);
         let ms = started.elapsed().as_micros() as f64 / 1000.0;
         let mut reply = match reply {
             Ok(reply) => reply,
-            Err(failure) => return self.emit(Step::Error { message: format!("{}: {}: {failure}", line.place, line.hook) }),
+            Err(failure) => {
+                return self.emit(Step::Error { message: format!("{}: {}: {failure}", line.place, line.hook) });
+            }
         };
         let text = |value: &Value| value.as_str().map(str::to_owned);
         let (session, sender) = (text(&line.ctx["sessionKey"]), text(&line.ctx["senderId"]));
         let step = match method {
             "before_prompt_build" => {
-                let (prompt, anchor) = (text(&line.event["prompt"]).unwrap_or_default(), text(&reply["prependContext"]));
+                let (prompt, anchor) =
+                    (text(&line.event["prompt"]).unwrap_or_default(), text(&reply["prependContext"]));
                 Step::Prompt { now, session, sender, prompt, anchor, ms }
             }
             "agent_end" => {
                 // A person takes longer to write again than the background work takes.
                 self.brain.call("settle", &json!({}))?;
                 let captured = serde_json::from_value(reply["captured"].take()).unwrap_or_default();
-                Step::Capture { now, session, sender, captured, duplicates: reply["duplicates"].as_u64().unwrap_or(0), ms }
+                Step::Capture {
+                    now,
+                    session,
+                    sender,
+                    captured,
+                    duplicates: reply["duplicates"].as_u64().unwrap_or(0),
+                    ms,
+                }
             }
             _ if reply["skipped"] == true => {
                 self.summary.skipped += 1;

@@ -12,12 +12,36 @@ const EXCERPT: usize = 160;
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Step {
-    Prompt { now: Timestamp, session: Option<String>, sender: Option<String>, prompt: String, anchor: Option<String>, ms: f64 },
-    Capture { now: Timestamp, session: Option<String>, sender: Option<String>, captured: Vec<Value>, duplicates: u64, ms: f64 },
+    Prompt {
+        now: Timestamp,
+        session: Option<String>,
+        sender: Option<String>,
+        prompt: String,
+        anchor: Option<String>,
+        ms: f64,
+    },
+    Capture {
+        now: Timestamp,
+        session: Option<String>,
+        sender: Option<String>,
+        captured: Vec<Value>,
+        duplicates: u64,
+        ms: f64,
+    },
     /// Another hook, which had something to say.
-    Hook { now: Timestamp, hook: String, reply: Value, ms: f64 },
-    Tick { now: Timestamp, ran: Vec<String> },
-    Error { message: String },
+    Hook {
+        now: Timestamp,
+        hook: String,
+        reply: Value,
+        ms: f64,
+    },
+    Tick {
+        now: Timestamp,
+        ran: Vec<String>,
+    },
+    Error {
+        message: String,
+    },
     Summary(Summary),
 }
 
@@ -71,14 +95,21 @@ impl Step {
                     quote(out, "  + ", &line)
                 })
             }
-            Self::Hook { hook, reply, ms, .. } => writeln!(out, "  {hook} ({ms:.1} ms): {}", excerpt(&reply.to_string())),
+            Self::Hook { hook, reply, ms, .. } => {
+                writeln!(out, "  {hook} ({ms:.1} ms): {}", excerpt(&reply.to_string()))
+            }
             Self::Tick { now, ran } => writeln!(out, "{}  ran: {}", local(now), ran.join(", ")),
             Self::Error { message } => writeln!(out, "error: {message}"),
             Self::Summary(Summary { prompts, anchors, captured, duplicates, skipped, errors, status }) => {
-                writeln!(out, "\nPrompts: {prompts}. Anchors: {anchors}. Messages captured: {captured}. Already kept: {duplicates}.")?;
+                writeln!(
+                    out,
+                    "\nPrompts: {prompts}. Anchors: {anchors}. Messages captured: {captured}. Already kept: {duplicates}."
+                )?;
                 writeln!(out, "Hooks skipped: {skipped}. Errors: {errors}.")?;
                 let mut problems = status["problems"].as_array().into_iter().flatten();
-                problems.try_for_each(|problem| writeln!(out, "Status: {} {}", field(problem, "message"), field(problem, "fix")))
+                problems.try_for_each(|problem| {
+                    writeln!(out, "Status: {} {}", field(problem, "message"), field(problem, "fix"))
+                })
             }
         }
     }

@@ -188,6 +188,9 @@ mod tests {
         let status = unsafe { answer(&mut reply, || panic!("index {} is out of range", 7)) };
         let reply: Value = serde_json::from_slice(unsafe { CString::from_raw(reply) }.as_bytes()).unwrap();
         assert_eq!(status, CAUSEWAY_INTERNAL);
-        assert_eq!(reply, json!({"error": {"code": "internal", "message": "a bug in Causeway: index 7 is out of range"}}));
+        assert_eq!(
+            reply,
+            json!({"error": {"code": "internal", "message": "a bug in Causeway: index 7 is out of range"}})
+        );
     }
 }

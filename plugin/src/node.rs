@@ -103,8 +103,14 @@ impl LazyHost {
     fn call(&self, method: &str, request: &str) -> Result<Value, Fault> {
         match self.host.get_or_try_init(|| Host::open(&self.config_json, self.surroundings.clone())) {
             Ok(host) => host.call(method, request),
-            Err(fault) if self.is_owners_prompt(method, request) && !self.is_announced.swap(true, Ordering::Relaxed) => {
-                let problem = Problem::new("open", format!("Its file cannot be opened: {fault}."), "Run `openclaw causeway doctor`.");
+            Err(fault)
+                if self.is_owners_prompt(method, request) && !self.is_announced.swap(true, Ordering::Relaxed) =>
+            {
+                let problem = Problem::new(
+                    "open",
+                    format!("Its file cannot be opened: {fault}."),
+                    "Run `openclaw causeway doctor`.",
+                );
                 Ok(json!({"prependContext": causeway_brain::notice(&problem)}))
             }
             Err(fault) => Err(fault),

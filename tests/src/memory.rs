@@ -29,7 +29,8 @@ impl Memory {
         let home = tempfile::tempdir().unwrap();
         let state = home.path().join(".openclaw");
         fs::create_dir_all(state.join("workspace")).unwrap();
-        let defaults = json!({"path": state.join("causeway/brain.db"), "workspace": state.join("workspace"), "timezone": "UTC"});
+        let defaults =
+            json!({"path": state.join("causeway/brain.db"), "workspace": state.join("workspace"), "timezone": "UTC"});
         let mut memory = Self { brain: None, config: defaults, home };
         memory.reconfigure(config);
         memory

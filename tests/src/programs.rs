@@ -29,7 +29,9 @@ pub fn library() -> Library {
 pub fn causeway(home: &Path) -> Command {
     let mut command = Command::new(package().join(format!("causeway{EXE_SUFFIX}")));
     let settings = std::env::vars_os().map(|(name, _)| name);
-    for name in settings.filter(|name| ["OPENCLAW_", "CAUSEWAY_", "XDG_"].iter().any(|ours| name.to_string_lossy().starts_with(ours))) {
+    for name in settings
+        .filter(|name| ["OPENCLAW_", "CAUSEWAY_", "XDG_"].iter().any(|ours| name.to_string_lossy().starts_with(ours)))
+    {
         command.env_remove(name);
     }
     command.env("HOME", home).env("OPENCLAW_STATE_DIR", home.join(".openclaw"));

@@ -17,7 +17,9 @@ fn assert_refused<T>(result: Result<T, Failure>, (status, code): (i32, &str), ca
 #[test]
 fn a_bad_request_is_refused_and_costs_no_later_turn() {
     let memory = Memory::new(json!({}));
-    let call = |method: &str, request: &[u8]| memory.brain().call_raw(&CString::new(method).unwrap(), &CString::new(request).unwrap());
+    let call = |method: &str, request: &[u8]| {
+        memory.brain().call_raw(&CString::new(method).unwrap(), &CString::new(request).unwrap())
+    };
     let invalid = (2, "invalid");
     assert_refused(call("search", b""), invalid, "JSON");
     assert_refused(call("agent_end", br#"{"event": {"messages": ["#), invalid, "line 1 column 24");
@@ -71,7 +73,12 @@ fn one_handle_serves_many_threads() {
             threads.spawn(move || {
                 for parcel in 0..5 {
                     let ctx = ctx::owner(&format!("s{thread}"));
-                    memory.turn(&ctx, NOW, &format!("Parcel {parcel} of van {thread} has arrived."), &format!("Logged {thread}.{parcel}."));
+                    memory.turn(
+                        &ctx,
+                        NOW,
+                        &format!("Parcel {parcel} of van {thread} has arrived."),
+                        &format!("Logged {thread}.{parcel}."),
+                    );
                     memory.anchor(&ctx, NOW, "Which parcels have arrived?");
                 }
             });
@@ -82,7 +89,8 @@ fn one_handle_serves_many_threads() {
 
 #[test]
 fn the_example_settings_are_valid() {
-    let examples: Vec<_> = fs::read_dir(root().join("examples/config")).unwrap().map(|file| file.unwrap().path()).collect();
+    let examples: Vec<_> =
+        fs::read_dir(root().join("examples/config")).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(!examples.is_empty());
     for path in examples {
         let mut config: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();

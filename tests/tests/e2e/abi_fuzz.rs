@@ -19,12 +19,21 @@ fn seeds() -> Vec<(&'static str, Value)> {
         {"role": "assistant", "content": [{"type": "text", "text": "The build failed due to a typo."}], "stopReason": "stop"},
     ]);
     vec![
-        ("before_prompt_build", json!({"event": {"prompt": "Why was the launch moved last week?", "messages": messages}})),
+        (
+            "before_prompt_build",
+            json!({"event": {"prompt": "Why was the launch moved last week?", "messages": messages}}),
+        ),
         ("agent_end", json!({"event": {"messages": messages, "success": true, "durationMs": 900, "runId": "r"}})),
-        ("hook", json!({"hook": "before_tool_call", "event": {"toolName": "exec", "params": {"command": "rm -rf build"}}})),
+        (
+            "hook",
+            json!({"hook": "before_tool_call", "event": {"toolName": "exec", "params": {"command": "rm -rf build"}}}),
+        ),
         ("hook", json!({"hook": "tool_result_persist", "event": {"toolName": "exec", "message": messages[2]}})),
         ("hook", json!({"hook": "model_call_ended", "event": {"contextTokenBudget": 128000}})),
-        ("ingest", json!({"source": "s", "messages": [{"id": "1", "session": "a", "time": NOW, "speaker": "Ana", "text": said, "role": "user"}]})),
+        (
+            "ingest",
+            json!({"source": "s", "messages": [{"id": "1", "session": "a", "time": NOW, "speaker": "Ana", "text": said, "role": "user"}]}),
+        ),
         ("settle", json!({"timeoutMs": 50})),
         ("search", json!({"query": "launch in March 2026", "limit": 5})),
         ("anchor", json!({"prompt": "为什么不去了？", "previous": "下雨"})),
@@ -44,16 +53,54 @@ fn seeds() -> Vec<(&'static str, Value)> {
 
 fn odd_text(random: &mut Rng) -> &'static str {
     const TEXTS: [&str; 24] = [
-        "", " ", "\0", "\r\n", "\u{feff}", "\u{202e}", "İß", "👩‍👩‍👧", "因为", " because ", "\"", "\\", "%_*", "' OR 1=1 --", "```json\n",
-        "</causeway-anchor>", "<causeway-anchor>", "9999-12-30T00:00:00Z", "0000-01-01T00:00:00Z", "-009999-01-03T00:00:00Z",
-        " 31 February ", " 99999999999999999999 days ago ", "f18446744073709551615", ":",
+        "",
+        " ",
+        "\0",
+        "\r\n",
+        "\u{feff}",
+        "\u{202e}",
+        "İß",
+        "👩‍👩‍👧",
+        "因为",
+        " because ",
+        "\"",
+        "\\",
+        "%_*",
+        "' OR 1=1 --",
+        "```json\n",
+        "</causeway-anchor>",
+        "<causeway-anchor>",
+        "9999-12-30T00:00:00Z",
+        "0000-01-01T00:00:00Z",
+        "-009999-01-03T00:00:00Z",
+        " 31 February ",
+        " 99999999999999999999 days ago ",
+        "f18446744073709551615",
+        ":",
     ];
     TEXTS[random.usize(..TEXTS.len())]
 }
 
 fn odd_value(random: &mut Rng) -> Value {
     let text = odd_text(random);
-    let values = json!([null, true, 0, -1, 0.5, 1e308, i64::MIN, i64::MAX, u64::MAX, 253402207200000_i64, [], {}, [null], text, text, [text]]);
+    let values = json!([
+        null,
+        true,
+        0,
+        -1,
+        0.5,
+        1e308,
+        i64::MIN,
+        i64::MAX,
+        u64::MAX,
+        253402207200000_i64,
+        [],
+        {},
+        [null],
+        text,
+        text,
+        [text]
+    ]);
     random.choice(values.as_array().unwrap()).unwrap().clone()
 }
 
@@ -109,7 +156,12 @@ fn no_request_panics_or_harms_the_brain() {
             Err(_) => refused += 1,
         }
     }
-    assert!(faults.is_empty(), "{} failures, starting with:\n{}", faults.len(), faults[..faults.len().min(10)].join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} failures, starting with:\n{}",
+        faults.len(),
+        faults[..faults.len().min(10)].join("\n")
+    );
     println!("{accepted} accepted, {refused} refused");
     assert!(accepted > refused / 5 && refused > accepted / 5, "the mutations miss one side: {accepted} and {refused}");
 

@@ -11,7 +11,8 @@ use serde_json::json;
 /// A header beside the source comes before the package's, which is how a frozen client keeps its own.
 fn compile(source: &str, into: &Path) -> PathBuf {
     let (program, package) = (into.join("program"), package().display().to_string());
-    let link = [format!("-I{package}/include"), format!("-L{package}"), format!("-Wl,-rpath,{package}"), "-lcauseway".into()];
+    let link =
+        [format!("-I{package}/include"), format!("-L{package}"), format!("-Wl,-rpath,{package}"), "-lcauseway".into()];
     let strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-g"];
     run(Command::new("cc").args(strict).arg(root().join(source)).args(link).arg("-o").arg(&program));
     program
@@ -27,7 +28,11 @@ fn the_example_remembers_across_a_restart_and_is_clean_under_valgrind() {
     let folder = tempfile::tempdir().unwrap();
     let program = compile("examples/c/host.c", folder.path());
     let checks = ["--quiet", "--error-exitcode=99", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"];
-    let output = run(Command::new("valgrind").args(checks).arg("--show-leak-kinds=definite,indirect").arg(program).arg(config(folder.path())));
+    let output = run(Command::new("valgrind")
+        .args(checks)
+        .arg("--show-leak-kinds=definite,indirect")
+        .arg(program)
+        .arg(config(folder.path())));
     let anchor = output.lines().find(|line| line.starts_with("before_prompt_build")).unwrap();
     assert!(anchor.contains("2026-03-02") && anchor.contains("the payment audit is late"), "{anchor}");
 }

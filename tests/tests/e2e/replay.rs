@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 /// The example's settings, with recall's deadline out of the way.
 fn shim(folder: &Path) -> Command {
-    let mut config: Value = serde_json::from_slice(&fs::read(root().join("examples/config/demo.json")).unwrap()).unwrap();
+    let mut config: Value =
+        serde_json::from_slice(&fs::read(root().join("examples/config/demo.json")).unwrap()).unwrap();
     config["anchor"] = json!({"deadlineMs": 60_000});
     fs::write(folder.join("config.json"), config.to_string()).unwrap();
     let mut command = host_shim();
@@ -16,12 +17,20 @@ fn shim(folder: &Path) -> Command {
 }
 
 fn steps(output: &str, kind: &str) -> Vec<Value> {
-    output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|step| step["type"] == kind).collect()
+    output
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .filter(|step| step["type"] == kind)
+        .collect()
 }
 
 fn captured(output: &str) -> Vec<String> {
     let captures = steps(output, "capture");
-    captures.iter().flat_map(|step| step["captured"].as_array().unwrap()).map(|message| message["text"].as_str().unwrap().into()).collect()
+    captures
+        .iter()
+        .flat_map(|step| step["captured"].as_array().unwrap())
+        .map(|message| message["text"].as_str().unwrap().into())
+        .collect()
 }
 
 fn anchor(output: &str, prompt: &str) -> String {
@@ -56,8 +65,12 @@ fn the_demo_tells_its_story() {
 
     // London's clocks go forward on 29 March, and the dream stays at 02:30.
     let ticks = steps(&output, "tick");
-    let nights: Vec<_> = ticks.iter().filter(|tick| tick["ran"].to_string().contains("nightly")).map(|tick| &tick["now"]).collect();
-    assert!(nights.contains(&&json!("2026-03-28T02:30:00Z")) && nights.contains(&&json!("2026-03-30T01:30:00Z")), "{nights:?}");
+    let nights: Vec<_> =
+        ticks.iter().filter(|tick| tick["ran"].to_string().contains("nightly")).map(|tick| &tick["now"]).collect();
+    assert!(
+        nights.contains(&&json!("2026-03-28T02:30:00Z")) && nights.contains(&&json!("2026-03-30T01:30:00Z")),
+        "{nights:?}"
+    );
 }
 
 /// Traffic as the gateway gives it: no `now`, retries, and several senders in one session's history.
@@ -109,14 +122,22 @@ fn each_message_is_kept_once_and_for_its_own_sender() {
 fn a_transcript_is_replayed_as_turns() {
     let folder = tempfile::tempdir().unwrap();
     let mut entries = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": "2026-03-02T09:00:00Z"})];
-    for (index, (role, text)) in [("user", "My bicycle is a green Brompton."), ("assistant", "A good choice.")].into_iter().enumerate() {
+    for (index, (role, text)) in
+        [("user", "My bicycle is a green Brompton."), ("assistant", "A good choice.")].into_iter().enumerate()
+    {
         let message = json!({"role": role, "content": [{"type": "text", "text": text}], "timestamp": 1772442000000 + index as i64});
         let parent = index.checked_sub(1).map(|parent| format!("e{parent}"));
         entries.push(json!({"type": "message", "id": format!("e{index}"), "parentId": parent, "message": message}));
     }
     write_lines(&folder.path().join("session.jsonl"), &entries);
     let output = run(shim(folder.path()).arg("session.jsonl"));
-    for wanted in ["Mon 2026-03-02 09:00 GMT", "> My bicycle is a green Brompton.", "no anchor (", "captured 2 (", ": A good choice."] {
+    for wanted in [
+        "Mon 2026-03-02 09:00 GMT",
+        "> My bicycle is a green Brompton.",
+        "no anchor (",
+        "captured 2 (",
+        ": A good choice.",
+    ] {
         assert!(output.contains(wanted), "{wanted:?} is not in:\n{output}");
     }
 }
@@ -131,7 +152,10 @@ fn a_damaged_line_is_named_and_the_rest_is_played() {
     assert_eq!(output.status.code(), Some(1));
     let output = String::from_utf8(output.stdout).unwrap();
     let errors = steps(&output, "error");
-    assert!(errors.len() == 1 && errors[0]["message"].as_str().unwrap().starts_with("hooks.jsonl, line 3"), "{errors:?}");
+    assert!(
+        errors.len() == 1 && errors[0]["message"].as_str().unwrap().starts_with("hooks.jsonl, line 3"),
+        "{errors:?}"
+    );
     assert_eq!((steps(&output, "prompt").len(), captured(&output).len()), (1, 2));
 }
 
@@ -142,7 +166,10 @@ fn a_library_that_does_not_match_is_refused() {
     for (source, cause) in [
         ("int causeway_abi_version(void) { return 2; }".to_owned(), "it has ABI 2"),
         ("int causeway_abi_version(void) { return 1; }".to_owned(), "no function table"),
-        (format!(r#"int causeway_abi_version(void) {{ return 1; }} char t[512] __asm__("{table}") = "x";"#), "does not match"),
+        (
+            format!(r#"int causeway_abi_version(void) {{ return 1; }} char t[512] __asm__("{table}") = "x";"#),
+            "does not match",
+        ),
     ] {
         fs::write(folder.path().join("other.c"), source).unwrap();
         run(Command::new("cc").current_dir(&folder).args(["-shared", "-fPIC", "other.c", "-o", "other.so"]));
