@@ -67,6 +67,12 @@ impl Drop for Engine {
     }
 }
 
+/// The agent's tools, which the loader registers before any brain is open.
+#[napi(catch_unwind)]
+pub fn tools_json() -> String {
+    crate::faces::tools_json().to_string()
+}
+
 /// Waits until the model is idle, and keeps it so. Only for a process that is about to exit.
 #[napi]
 pub fn quiesce() {
