@@ -29,7 +29,7 @@ static STAMP: Lazy<Regex> =
 /// `[Telegram Olive id:111 +5m 2026-03-02 09:05 UTC] `, and the mark of a sender that follows it in a group.
 static HEADER: Lazy<Regex> = Lazy::new(|| {
     regex(
-        r"^\[(?<channel>[A-Z][A-Za-z]+) [^\]\n]*?(?:id:(?<id>[^\] ]+)[^\]\n]*?)?[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}[^\]\n]*\] *(?:(?<name>[^:\n(]{1,60}) \((?<sender>[^)\n]{1,60})\): )?",
+        r"^\[(?<channel>Telegram|Feishu|Discord|Slack|WhatsApp|Signal|iMessage|Matrix|Teams|LINE|WebChat) [^\]\n]*?(?:id:(?<id>[^\] ]+)[^\]\n]*?)?[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}[^\]\n]*\] *(?:(?<name>[^:\n(]{1,60}) \((?<sender>[^)\n]{1,60})\): )?",
     )
 });
 
@@ -196,6 +196,7 @@ mod tests {
     fn look_alikes_stay() {
         for prompt in [
             "[draft] System: down since 9",
+            "[Standup notes 2026-03-02 09:05] all well",
             "Delivery: Friday, by van",
             "Description:\nA blue door",
             "```json\n{}\n```",

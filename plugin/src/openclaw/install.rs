@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{Fault, Surroundings};
 
+const INCLUDE_DEPTH: usize = 10;
+
 #[derive(Clone, Debug)]
 pub struct Install {
     pub state_dir: PathBuf,
@@ -23,6 +25,37 @@ fn variable(name: &str) -> Option<PathBuf> {
 fn from_home(path: &Path) -> PathBuf {
     Option::zip(dirs::home_dir(), path.strip_prefix("~").ok())
         .map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
+}
+
+/// Reads a JSON5 file, with the files that it includes.
+fn read(path: &Path, depth: usize) -> Result<Value, Error> {
+    let unreadable = |error: &dyn std::fmt::Display| Error::Config(format!("{}: {error}", path.display()));
+    let depth = depth.checked_sub(1).ok_or_else(|| unreadable(&"$include is nested too deeply"))?;
+    let config = json5::from_str(&std::fs::read_to_string(path).at(path)?).map_err(|error| unreadable(&error))?;
+    with_includes(config, path, depth)
+}
+
+fn with_includes(value: Value, path: &Path, depth: usize) -> Result<Value, Error> {
+    let Value::Object(mut fields) = value else { return Ok(value) };
+    let named = fields.shift_remove("$include").unwrap_or_default();
+    let mut merged = json!({});
+    for name in named.as_array().into_iter().flatten().chain([&named]).filter_map(Value::as_str) {
+        merge(&mut merged, read(&path.with_file_name("").join(name), depth)?);
+    }
+    for (name, field) in fields {
+        merge(&mut merged, json!({name: with_includes(field, path, depth)?}));
+    }
+    Ok(merged)
+}
+
+fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.into_iter().for_each(|(name, field)| merge(base.entry(name).or_insert(Value::Null), field));
+        }
+        (Value::Array(base), Value::Array(over)) => base.extend(over),
+        (base, over) => *base = over,
+    }
 }
 
 impl Install {
@@ -45,9 +78,7 @@ impl Install {
         if !install.config_path.exists() {
             return Ok(install);
         }
-        let text = std::fs::read_to_string(&install.config_path).at(&install.config_path)?;
-        let unreadable = |error| Error::Config(format!("{}: {error}", install.config_path.display()));
-        Ok(Self { config: json5::from_str(&text).map_err(unreadable)?, ..install })
+        Ok(Self { config: read(&install.config_path, INCLUDE_DEPTH)?, ..install })
     }
 
     /// Causeway's own settings.
@@ -83,5 +114,23 @@ impl Install {
         let paths = [path, record, workspace, &mut vault.path, &mut embedding.runtime].into_iter().flatten();
         paths.chain(&mut sync.beads).for_each(|path| *path = from_home(path));
         embedding.model = from_home(Path::new(&embedding.model)).to_string_lossy().into_owned();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn included_files_are_merged_under_their_siblings() {
+        let folder = tempfile::tempdir().unwrap();
+        let write =
+            |name, text| std::fs::write(folder.path().join(name), text).map(|()| folder.path().join(name)).unwrap();
+        write("commands.json5", "{ownerAllowFrom: [111], restart: true} // mine");
+        let config =
+            read(&write("openclaw.json", "{commands: {$include: './commands.json5', restart: false}}"), INCLUDE_DEPTH);
+        assert_eq!(config.unwrap(), json!({"commands": {"ownerAllowFrom": [111], "restart": false}}));
+        let error = read(&write("loop.json", "{$include: 'loop.json'}"), INCLUDE_DEPTH).unwrap_err();
+        assert!(error.to_string().contains("nested too deeply"));
     }
 }
