@@ -44,10 +44,11 @@ pub(crate) fn statements(message: &str, today: Date, voice: Voice) -> Vec<Statem
     let mut before: Option<Clause> = None;
     for clause in clauses::of(message) {
         let whole = before.as_ref().and_then(|before| structure::continued(message, before, &clause));
-        if let Some((joined, reason)) = whole.filter(|(joined, _)| is_claim(joined, voice)) {
+        let whole = whole.filter(|(joined, _)| is_claim(joined, voice));
+        if let Some(joined) = whole.and_then(|(joined, reason)| judge(&joined, Some(reason), today, voice)) {
             // The reason belongs to the sentence before, which is restated with it.
             found.pop_if(|last| joined.text.contains(&last.text));
-            found.extend(judge(&joined, Some(reason), today, voice));
+            found.push(joined);
         } else if is_claim(&clause, voice) {
             found.extend(judge(&clause, structure::reason(&clause), today, voice));
         }
@@ -102,7 +103,7 @@ fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structu
     let is_declared = matches!(kind, Some(Kind::Decision | Kind::Commitment | Kind::Problem | Kind::Change));
     let is_statement = cues.statement.is_match(plain);
     let is_request = cues.request.is_match(plain) && !matches!(kind, Some(Kind::Decision | Kind::Commitment));
-    let needed = if matches!(kind, None | Some(Kind::Preference)) || clause.has_date() { 1 } else { 2 };
+    let needed = if matches!(kind, None | Some(Kind::Fact | Kind::Preference)) || clause.has_date() { 1 } else { 2 };
     (is_statement || is_declared || reason.is_some())
         && !is_request
         && !cues.small_talk.is_match(plain)

@@ -122,7 +122,7 @@ fn slot(clause: &Clause) -> Option<(String, String)> {
             .former
             .iter()
             .find_map(|pattern| pattern.find(&text::simplified(value)).map(|found| found.start()));
-        let value = value[..former.unwrap_or(value.len())].trim().trim_end_matches(" now");
+        let value = value[..former.unwrap_or(value.len())].trim().trim_end_matches(" now").trim_end_matches('了');
         (!text::gist(&key).is_empty() && !value.is_empty()).then(|| (key, value.to_owned()))
     })
 }

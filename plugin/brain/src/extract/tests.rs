@@ -1,1 +1,155 @@
+use super::*;
 
+/// A Wednesday.
+const TODAY: Date = jiff::civil::date(2026, 3, 4);
+
+fn found(text: &str) -> Vec<Statement> {
+    statements(text, TODAY, Voice::User)
+}
+
+/// Reports every row that differs, not only the first.
+fn check(rows: &[(&str, &str)], describe: impl Fn(&Statement) -> String) {
+    let described = |text| found(text).iter().map(&describe).collect::<Vec<_>>().join(" | ");
+    let wrong = rows.iter().filter(|(text, expected)| described(text) != *expected);
+    let wrong: Vec<_> =
+        wrong.map(|(text, expected)| format!("{text}\n    is {:?}, not {expected:?}", described(text))).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn kinds() {
+    let rows = [
+        ("We decided to use Postgres for the ledger.", "decision"),
+        ("Let's go with the blue tiles.", "decision"),
+        ("I prefer aisle seats.", "preference"),
+        ("I don't eat pork.", "preference"),
+        ("Always answer in British English.", "rule"),
+        ("From now on, don't use emoji.", "rule"),
+        ("Never push to main without asking.", "rule"),
+        ("In this repo, use pnpm.", "rule"),
+        ("I will send the contract to Priya on Friday.", "commitment"),
+        ("Remind me to renew the passport in June.", "commitment"),
+        ("I learned that the cache must be warmed before a deploy.", "lesson"),
+        ("The nightly backup failed.", "problem"),
+        ("We switched from MySQL to Postgres.", "change"),
+        ("I adopted a greyhound yesterday.", "event"),
+        ("Ran five kilometres.", "event"),
+        ("My locker number is 47.", "fact"),
+        ("I'm allergic to sesame.", "fact"),
+        ("The staging server is called heron.", "fact"),
+        ("My sister Ana lives in Porto and I work at Northwind.", "fact | fact"),
+        ("I'm vegetarian, so what should I cook tonight?", "fact"),
+        ("我们决定用Postgres做账本。", "decision"),
+        ("我喜欢靠窗的座位。", "preference"),
+        ("我不吃香菜", "preference"),
+        ("以后回答都用中文。", "rule"),
+        ("我明天要把合同发给小王。", "commitment"),
+        ("这次的教训是上线前必须先备份。", "lesson"),
+        ("昨晚数据库备份失败了。", "problem"),
+        ("我们从MySQL迁移到Postgres了。", "change"),
+        ("我昨天领养了一只猫。", "event"),
+        ("我的工号是4721。", "fact"),
+        ("我對花生過敏。", "fact"),
+    ];
+    check(&rows, |statement| statement.kind.to_string());
+}
+
+#[test]
+fn what_nobody_asserts_is_no_fact() {
+    let rows = [
+        "Should we use Postgres?",
+        "what is my locker number",
+        "If I moved to Lisbon, I would cycle to work.",
+        "Maybe we will switch to Postgres.",
+        "I think the disk is full.",
+        "Imagine this. I live in Paris.",
+        "Translate into French: I live in Paris.",
+        "She wrote \"I live in Paris\".",
+        "> I live in Paris.",
+        "```\nI live in Paris.\n```",
+        "Thanks, that's great!",
+        "I'm so tired today.",
+        "I love it!",
+        "It broke again.",
+        "Write a function that sorts a list.",
+        "I need help with a regex.",
+        "I have a question.",
+        "我们要不要用Postgres？",
+        "如果我搬到上海，就骑车上班。",
+        "可能是磁盘满了。",
+        "他说：“我住在巴黎。”",
+        "好的，谢谢！",
+        "我今天好累。",
+        "帮我写一个排序函数。",
+    ];
+    check(&rows.map(|text| (text, "")), |statement| statement.text.clone());
+}
+
+#[test]
+fn reasons_point_the_right_way() {
+    let rows = [
+        ("The backup failed because the disk was full.", "the disk was full > The backup failed"),
+        (
+            "Because the train was cancelled, I missed the interview.",
+            "the train was cancelled > I missed the interview",
+        ),
+        ("The disk was full, so the backup failed.", "The disk was full > the backup failed"),
+        ("The outage was caused by an expired certificate.", "an expired certificate > The outage"),
+        ("A loose cable led to the outage.", "A loose cable > the outage"),
+        ("The rent doubled. That's why we moved to Leeds.", "The rent doubled > we moved to Leeds"),
+        ("I quit coffee. It was because of my insomnia.", "my insomnia > I quit coffee"),
+        ("The reason we left Heroku is that the bill tripled.", "the bill tripled > we left Heroku"),
+        ("I have lived in Leeds since 2019.", " > "),
+        ("因为磁盘满了，所以备份失败了。", "磁盘满了 > 备份失败了"),
+        ("备份失败是因为磁盘满了。", "磁盘满了 > 备份失败"),
+        ("证书过期导致网站宕机。", "证书过期 > 网站宕机"),
+        ("房租涨了，所以我们搬到了苏州。", "房租涨了 > 我们搬到了苏州"),
+        ("由於颱風，航班取消了。", "颱風 > 航班取消了"),
+    ];
+    check(&rows, |statement| {
+        [&statement.cause, &statement.effect].map(|half| half.clone().unwrap_or_default()).join(" > ")
+    });
+}
+
+#[test]
+fn dates_look_the_way_that_the_sentence_does() {
+    let rows = [
+        ("I sprained my ankle yesterday.", "2026-03-03"),
+        ("I met Priya on Friday.", "2026-02-27"),
+        ("I will call the bank on Friday.", "2026-03-06"),
+        ("My biopsy is on Friday.", "2026-03-06"),
+        ("I swim every Friday.", ""),
+        ("我上周五见了小王。", "2026-02-27"),
+        ("我下周一要去北京出差。", "2026-03-09"),
+    ];
+    check(&rows, |statement| statement.when.map(String::from).unwrap_or_default());
+}
+
+#[test]
+fn subjects_and_keys() {
+    let rows = [
+        ("My colleague Priya leads the audit.", "person Priya"),
+        ("We signed a contract with Northwind.", "company Northwind"),
+        ("The Atlas project moved to Postgres.", "project Atlas"),
+        ("小王负责这次审计。", "person 小王"),
+    ];
+    check(&rows, |statement| {
+        statement.subject.iter().map(|subject| format!("{} {}", subject.kind, subject.name)).collect()
+    });
+    let rows = [
+        ("My locker number is now 52, not 47.", "locker number=52"),
+        ("I moved to Lisbon last year.", "home=Lisbon"),
+        ("我的工号改成5832了。", "工号=5832"),
+    ];
+    check(&rows, |statement| [&statement.key, &statement.value].map(|half| half.clone().unwrap_or_default()).join("="));
+}
+
+#[test]
+fn the_assistant_is_believed_only_about_its_own_work() {
+    let kept = |text| statements(text, TODAY, Voice::Assistant).len();
+    assert_eq!([kept("I restarted the ingest service."), kept("我已经重启了日志服务。")], [1, 1]);
+    assert_eq!(
+        [kept("You probably live in Leeds."), kept("Paris is the capital of France."), kept("I will check.")],
+        [0, 0, 0]
+    );
+}

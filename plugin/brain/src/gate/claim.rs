@@ -280,12 +280,13 @@ impl<'a> Claim<'a> {
             && !self.gist.times.is_empty()
             && !old.gist.times.is_empty()
             && self.gist.times != old.gist.times;
+        let is_decided_again = self.fact.kind == Kind::Decision && old.fact.kind == Kind::Decision;
         (self.revises || !self.former.is_empty())
             && !self.adds
             && self.gist.negated == old.gist.negated
-            && self.first_term == old.first_term
+            && (self.first_term == old.first_term || is_decided_again)
             && ((shared >= 1 && (swaps_time || swaps(&self.numbers, &old.numbers)))
-                || (shared >= 2 && swaps(&self.names, &old.names)))
+                || (shared + usize::from(is_decided_again) >= 2 && swaps(&self.names, &old.names)))
     }
 
     /// A commitment ends when its work is reported done.

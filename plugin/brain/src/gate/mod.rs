@@ -151,3 +151,6 @@ pub(crate) fn reject(view: &View, fact: &Fact) -> Result<()> {
         .into_iter()
         .try_for_each(|old| view.db.delete_link(fact.id, Relation::Supersedes, old).and_then(|()| revive(view, old)))
 }
+
+#[cfg(test)]
+mod tests;

@@ -78,8 +78,8 @@ const PATTERNS: &[Pattern] = &[
         example: ("export DB_PASSWORD=swordfish", "swordfish"),
     },
     Pattern {
-        regex: r"(?:%NAME%)(?: (?:for|to|of|on) [^\n.,:=]{1,40}?)?(?:[ *`]*(?:[:=：]|(?i:is now|is|was|to|'s)\b|是|为|為|改成|改为|改為))*[ *`]*(%VALUE%{6,})",
-        confirm: is_random,
+        regex: r"(?:%NAME%)(?:(?: (?:for|to|of|on) [^\n.,:=]{1,40}?)?(?:[ *`]*(?:[:=：]|\b(?i:is now|is|was|to|'s)\b|是|为|為|改成|改为|改為))+|\b)[ *`]*(%VALUE%{6,})",
+        confirm: |value| is_random(value) && !value.starts_with([']', ')', '(', '.', '-', '/']),
         example: ("my API key for the weather service is 7f3a9c1e55d2", "7f3a9c1e55d2"),
     },
     Pattern {
