@@ -9,7 +9,7 @@ import process from "node:process";
  * @typedef {object} Engine
  * @property {(method: string, request: string) => Promise<string>} call
  * @property {(request: string) => string} shorten
- * @property {() => void} close
+ * @property {() => Promise<void>} close
  *
  * @typedef {object} Native
  * @property {new (settings: string, surroundings: string) => Engine} Engine
@@ -64,6 +64,13 @@ function encode(request) {
   });
 }
 
+/** @param {string} json */
+function decode(json) {
+  const reply = JSON.parse(json);
+  if (reply.error) throw new Error(reply.error.message);
+  return reply;
+}
+
 /**
  * @param {string} file
  * @returns {Shared}
@@ -79,7 +86,7 @@ function load(file) {
   /** @type {Shared} */
   const shared = { native: module.exports, isServing: false, turns: new Map() };
   process.once("exit", () => {
-    shared.open?.engine.close();
+    void shared.open?.engine.close();
     shared.native.quiesce();
   });
   return shared;
@@ -113,7 +120,7 @@ export class Library {
     });
     const openedWith = settings + surroundings;
     if (this.#shared.open?.openedWith !== openedWith) {
-      this.close();
+      void this.close();
       this.#shared.open = { engine: new this.#shared.native.Engine(settings, surroundings), openedWith };
     }
     return this.#shared.open.engine;
@@ -126,7 +133,7 @@ export class Library {
    * @returns {Promise<any>}
    */
   async call(method, request = {}) {
-    return JSON.parse(await this.#engine.call(method, encode(request)));
+    return decode(await this.#engine.call(method, encode(request)));
   }
 
   /**
@@ -134,7 +141,7 @@ export class Library {
    * @param {object} request
    */
   shorten(request) {
-    return JSON.parse(this.#engine.shorten(encode(request)));
+    return decode(this.#engine.shorten(encode(request)));
   }
 
   /** @returns {{ name: string, description: string, parameters: any }[]} */
@@ -142,9 +149,10 @@ export class Library {
     return JSON.parse(this.#shared.native.toolsJson()).tools;
   }
 
-  close() {
-    this.#shared.open?.engine.close();
+  async close() {
+    const { open } = this.#shared;
     this.#shared.open = undefined;
+    await open?.engine.close();
   }
 
   get isServing() {

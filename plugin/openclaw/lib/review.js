@@ -51,7 +51,7 @@ export async function askModel(api, { system, prompt, maxTokens, model }, cancel
  */
 async function doDueJobs(api, library, signal) {
   while (!signal.aborted) {
-    const { job } = await library.call("review_lease");
+    const { job } = await library.call("review_lease", { urgent: !library.isServing });
     if (!job) return;
     const answer = await askModel(api, job, signal);
     await library.call("review_submit", { job: job.id, ...answer });
@@ -76,12 +76,16 @@ export async function finishOneShot(api, library) {
  */
 async function serve(api, library, signal) {
   let lastFailure = "";
-  while (!signal.aborted) {
-    // The first round also opens the brain and loads the embedder, ahead of the first turn.
-    const failure = await doDueJobs(api, library, signal).then(() => "", describe);
+  /** @param {Promise<unknown>} work */
+  const attempt = async (work) => {
+    const failure = await work.then(() => "", describe);
     if (failure && failure !== lastFailure) api.logger.warn(`causeway: ${failure}`);
     lastFailure = failure;
-    await sleep(POLL_MS, undefined, { signal, ref: false }).catch(() => {});
+  };
+  // Opens the brain and loads the embedder ahead of the first turn. The host's model is not ready this early.
+  await attempt(library.call("settle", { timeoutMs: 0 }));
+  while (await sleep(POLL_MS, true, { signal, ref: false }).catch(() => false)) {
+    await attempt(doDueJobs(api, library, signal));
   }
 }
 
@@ -105,7 +109,7 @@ export function registerService(api, library) {
       running = undefined;
       library.isServing = false;
       // Nothing else would stop the library's threads when the plugin is disabled.
-      library.close();
+      await library.close();
     },
   });
 }

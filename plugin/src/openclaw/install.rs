@@ -22,7 +22,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// Writes out a leading `~`.
-fn from_home(path: &Path) -> PathBuf {
+pub(super) fn from_home(path: &Path) -> PathBuf {
     Option::zip(dirs::home_dir(), path.strip_prefix("~").ok())
         .map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
 }

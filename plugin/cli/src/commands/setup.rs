@@ -1,12 +1,207 @@
 //! Installing into OpenClaw.
 
-use crate::App;
+mod config_file;
+mod folder;
+
+use std::io::{BufRead, IsTerminal};
+
+use anyhow::{Context, Result};
+use causeway::{
+    Host,
+    openclaw::{
+        Install,
+        diagnose::{self, Edit},
+    },
+};
+use causeway_brain::{Config, Model};
+use serde_json::{Value, json};
+
+use self::config_file::Rewrite;
+use crate::{App, terminal::remark};
+
+const OWNERS: &str = "plugins.entries.causeway.config.owners";
+const MODEL: &str = "plugins.entries.causeway.config.embedding.model";
+const ENABLED: &str = "plugins.entries.causeway.enabled";
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Install or upgrade the plugin in OpenClaw, and let it read conversations
+    #[command(
+        after_help = "Examples:\n  causeway setup\n  causeway setup --owner telegram:123456789 --model multilingual --yes"
+    )]
+    Setup {
+        /// A chat identity of yours, whose direct chats share your memory. Repeat it for each
+        #[arg(long = "owner", value_name = "CHANNEL:ID", value_parser = identity)]
+        owners: Vec<String>,
+        /// The embedding model: english (included), multilingual (a download), a fastembed model, or a folder
+        #[arg(long, value_name = "NAME")]
+        model: Option<String>,
+        /// Ask nothing. Nothing is asked without a terminal either
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
 
 impl Command {
-    pub fn run(self, _app: &App) -> anyhow::Result<()> {
-        match self {}
+    pub fn run(self, app: &App) -> Result<()> {
+        let Self::Setup { mut owners, mut model, yes } = self;
+        let install = app.install()?;
+        let (mut config, environment) = Host::settings(&install.plugin_config().to_string(), install.surroundings())?;
+        let destination = folder::destination(install, &environment.package, &config)?;
+
+        if !yes && !app.json && std::io::stdin().is_terminal() && console::user_attended_stderr() {
+            let answers = &mut std::io::stdin().lock();
+            if owners.is_empty() && config.owners().is_empty() {
+                owners = ask_for_owners(install, answers)?;
+            }
+            if model.is_none() && install.setting(MODEL).is_null() && config.embedding.url.is_none() {
+                model = ask_for_model(answers)?;
+            }
+        }
+        config.embedding.model = model.clone().unwrap_or(config.embedding.model);
+        config.validate()?;
+
+        // All that can be refused comes before the first change.
+        let edits = edits(install, &config, owners, model.as_deref());
+        let rewrite = Rewrite::plan(&install.config_path, &edits)?;
+        let mut changes = Vec::new();
+        if model.is_some() {
+            let folders = [environment.package.clone(), environment.downloads];
+            if !super::package::fetch(app, &config.embedding, &folders)?.is_empty() {
+                changes.push(format!("downloaded {}", Model::named(&config.embedding)?.name()));
+            }
+        }
+        if let Some(destination) = destination
+            && folder::copy(&environment.package, &destination)?
+        {
+            changes.push(format!("copied the plugin to {}", destination.display()));
+        }
+        let backups = rewrite.save()?;
+        changes.extend(edits.iter().map(Edit::to_string));
+
+        let install = Install::find()?;
+        let (config, _) = Host::settings(&install.plugin_config().to_string(), install.surroundings())?;
+        let problems = diagnose::problems(&install, &config);
+        let outcome =
+            json!({"config": install.config_path, "changes": changes, "backups": backups, "problems": problems});
+        app.show(&outcome, || {
+            let mut lines = Vec::new();
+            if changes.is_empty() {
+                lines.push("Causeway is already set up. Nothing was changed.".into());
+            } else {
+                lines.push(format!("Changes, for {}:", install.config_path.display()));
+                lines.extend(changes.iter().map(|change| format!("  - {change}")));
+                lines.extend(
+                    backups.iter().map(|backup| format!("  - kept the earlier settings in {}", backup.display())),
+                );
+                lines.push(
+                    "\nRun `openclaw gateway restart`. `openclaw causeway import` brings in past conversations.".into(),
+                );
+            }
+            if config.owners().is_empty() && install.setting("channels").is_object() {
+                lines.push(format!(
+                    "\nNo chat identity is known as yours. {WHY_OWNERS} Name them with --owner CHANNEL:ID."
+                ));
+            }
+            lines.extend(problems.iter().map(|problem| format!("\nNote: {}. {}", problem.message, problem.fix)));
+            lines.join("\n")
+        })
+    }
+}
+
+/// Only what differs from the configuration as it stands.
+fn edits(install: &Install, config: &Config, mut owners: Vec<String>, model: Option<&str>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    if install.setting(ENABLED).is_null() {
+        edits.push(Edit::Set(ENABLED, true.into()));
+    }
+    edits.extend(diagnose::obstacles(install, config).into_iter().map(|(_, _, edit)| edit));
+    owners.retain(|owner| !config.owners().contains(owner));
+    owners.sort();
+    owners.dedup();
+    // The host's own list would grant its commands too. Ours replaces it as the default, so it starts from it.
+    if install.setting(OWNERS).is_null() && !owners.is_empty() {
+        edits.push(Edit::Set(OWNERS, json!([config.owners(), &owners].concat())));
+    } else {
+        edits.extend(owners.into_iter().map(|owner| Edit::AddTo(OWNERS, owner)));
+    }
+    edits.extend(model.filter(|model| install.setting(MODEL) != *model).map(|model| Edit::Set(MODEL, model.into())));
+    edits
+}
+
+fn identity(text: &str) -> Result<String, String> {
+    let is_word = |part: &str| !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || c == '*' || c == ',');
+    match text.trim().split_once(':') {
+        Some((channel, id)) if is_word(channel) && is_word(id) => Ok(format!("{}:{id}", channel.to_lowercase())),
+        _ => Err(format!("{text:?} is not a channel and a sender's id, such as telegram:123456789")),
+    }
+}
+
+/// Those whom the channels let in, among whom the owner is likely to be.
+fn admitted(install: &Install) -> Vec<String> {
+    let mut identities = std::collections::BTreeSet::new();
+    for (channel, settings) in install.setting("channels").as_object().into_iter().flatten() {
+        let accounts = settings["accounts"].as_object().into_iter().flat_map(|accounts| accounts.values());
+        for sender in
+            [settings].into_iter().chain(accounts).filter_map(|account| account["allowFrom"].as_array()).flatten()
+        {
+            let id = sender.as_str().map_or_else(|| Value::to_string(sender), Into::into);
+            let bare = [&format!("{channel}:"), "tg:", "user:"]
+                .iter()
+                .fold(id.as_str(), |id, mark| id.trim_start_matches(mark));
+            identities.extend(identity(&format!("{channel}:{bare}")));
+        }
+    }
+    identities.into_iter().collect()
+}
+
+const WHY_OWNERS: &str =
+    "Your direct chats share the memory of your terminal and web chat only if Causeway knows that they are yours.";
+
+fn answer(answers: &mut impl BufRead) -> Result<String> {
+    Ok(answers.lines().next().transpose().context("reading the answer")?.unwrap_or_default())
+}
+
+fn ask_for_owners(install: &Install, answers: &mut impl BufRead) -> Result<Vec<String>> {
+    let known = admitted(install);
+    remark(WHY_OWNERS);
+    known.iter().zip(1..).for_each(|(identity, number)| remark(&format!("  {number}. {identity}")));
+    let numbers = if known.is_empty() { "" } else { "their numbers, or " };
+    let chosen = |word: &str| {
+        let listed = word.parse::<usize>().ok().and_then(|number| known.get(number.checked_sub(1)?));
+        listed.map_or_else(|| identity(word), |identity| Ok(identity.clone()))
+    };
+    loop {
+        remark(&format!(
+            "Which are yours? Type {numbers}CHANNEL:ID as /whoami shows it in a chat. Press Enter for none."
+        ));
+        match answer(answers)?.split([' ', ',', '，']).filter(|word| !word.is_empty()).map(chosen).collect() {
+            Ok(owners) => return Ok(owners),
+            Err(refusal) => remark(&refusal),
+        }
+    }
+}
+
+fn ask_for_model(answers: &mut impl BufRead) -> Result<Option<String>> {
+    remark("The included model understands English. Download the multilingual one, for Chinese and others? [y/N]");
+    let is_wanted = answer(answers)?.trim().to_lowercase().starts_with('y');
+    Ok(Some(if is_wanted { "multilingual" } else { "english" }.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn owners_are_chosen_by_number_or_typed_and_a_bad_answer_is_asked_again() {
+        let channels = json!({
+            "telegram": {"allowFrom": [111, "tg:222", "*"]},
+            "discord": {"accounts": {"home": {"allowFrom": ["user:9"]}}},
+        });
+        let install = Install { config: json!({"channels": channels}), ..Install::at("state".into()) };
+        assert_eq!(admitted(&install), ["discord:9", "telegram:111", "telegram:222"]);
+        let owners = ask_for_owners(&install, &mut "7\n2, Feishu:ou_1\n".as_bytes()).unwrap();
+        assert_eq!(owners, ["telegram:111", "feishu:ou_1"]);
+        assert!(ask_for_owners(&install, &mut "".as_bytes()).unwrap().is_empty());
     }
 }
