@@ -2,6 +2,7 @@
 
 pub mod ctx;
 mod memory;
+pub mod openclaw;
 mod programs;
 
 pub use host_shim::Failure;
