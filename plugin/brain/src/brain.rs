@@ -17,7 +17,7 @@ use crate::{
     audience::Scope,
     capture::Unsaved,
     embed::Embedder,
-    guardian,
+    guardian::{self, Guardian},
     health::Health,
     shelf::{Shelves, View},
     store::{Db, Store},
@@ -49,6 +49,7 @@ pub struct Brain {
     pub(crate) embedder: Arc<Embedder>,
     pub(crate) health: Health,
     pub(crate) worker: Worker,
+    pub(crate) guardian: Guardian,
     pub(crate) unsaved: Unsaved,
     pub(crate) injections: Injections,
     model: i64,
@@ -84,7 +85,8 @@ impl Brain {
         static OPEN: Lazy<Mutex<HashMap<String, Weak<OpenBrain>>>> = Lazy::new(Mutex::default);
         config.validate()?;
         let path = config.path.as_deref().ok_or_else(|| Error::Config("path: no file is named".into()))?;
-        let path = std::path::absolute(path).at(path)?;
+        // SQLite keeps its log beside a link's target, and a link that leads nowhere is no vanished brain.
+        let path = if path.is_symlink() { path.canonicalize() } else { std::path::absolute(path) }.at(path)?;
         if path.is_dir() {
             return Err(Error::Config(format!("path: {} is a folder; name a file in it", path.display())));
         }
@@ -99,6 +101,7 @@ impl Brain {
             model: embedder.model.id(),
             health: Health::default(),
             worker: Worker::default(),
+            guardian: Guardian::default(),
             unsaved: Unsaved::default(),
             injections: Injections::default(),
             me: me.clone(),
@@ -152,11 +155,13 @@ impl Brain {
             return Err(Error::Internal("the brain is closed".into()));
         }
         let store = guardian::open(&self.path, attached.as_ref().map(|old| &old.store))?;
-        Ok(attached.insert(Arc::new(Attached { store, shelves: Shelves::default() })).clone())
-    }
-
-    pub(crate) fn detach(&self) {
-        self.attached.write().take();
+        let opened = Attached { store, shelves: Shelves::default() };
+        if guardian::apply_forgotten(self, &opened)? {
+            // If this fails it stays due, and the guardian tries again.
+            drop(opened.store.scrub());
+        }
+        drop(self.watch(self.read_news(&opened.store)));
+        Ok(attached.insert(Arc::new(opened)).clone())
     }
 
     /// Reads one snapshot.
@@ -167,7 +172,16 @@ impl Brain {
 
     /// Writes in one transaction. A view taken inside sees what has been written so far.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let (attached, mut before) = (self.attached()?, i64::MAX);
+        let result = self.write_to(&*self.attached()?, work);
+        // SQLite opens an unwritable file read-only, and only a new connection sees that this has changed.
+        if result.as_ref().is_err_and(Error::is_read_only) {
+            self.attached.write().take();
+        }
+        result
+    }
+
+    pub(crate) fn write_to<T>(&self, attached: &Attached, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let mut before = i64::MAX;
         let result = attached.store.write(|db| {
             before = db.last_change()?;
             work(&Transaction { db, brain: self, shelves: &attached.shelves })
@@ -185,8 +199,8 @@ impl Brain {
         self.write(|access| work(&access.view(scope)))
     }
 
-    fn watch<T>(&self, result: Result<T>) -> Result<T> {
-        if result.as_ref().is_err_and(Error::is_corruption) {
+    pub(crate) fn watch<T>(&self, result: Result<T>) -> Result<T> {
+        if result.as_ref().is_err_and(Error::suggests_damage) {
             self.worker.call_guardian();
         }
         result

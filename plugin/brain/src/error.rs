@@ -18,7 +18,7 @@ pub enum Error {
     Denied(String),
     #[error("{what} is over the limit of {limit}")]
     TooLarge { what: String, limit: String },
-    #[error("the brain's database failed: {0}")]
+    #[error("the brain's database failed: {0}{advice}", advice = advice(.0))]
     Database(#[from] rusqlite::Error),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
@@ -35,10 +35,48 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the database file itself is damaged, as opposed to busy, full or unwritable.
-    pub(crate) fn is_corruption(&self) -> bool {
-        matches!(self, Self::Database(error)
-            if matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)))
+    fn sqlite_code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Database(error) => error.sqlite_error_code(),
+            _ => None,
+        }
+    }
+
+    /// Whether the database file seems damaged, as opposed to busy, full or unwritable.
+    pub(crate) fn suggests_damage(&self) -> bool {
+        matches!(self, Self::Database(error) if suggests_damage(error))
+    }
+
+    pub(crate) fn is_not_a_database(&self) -> bool {
+        self.sqlite_code() == Some(ErrorCode::NotADatabase)
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.sqlite_code() == Some(ErrorCode::ReadOnly)
+    }
+
+    /// SQLite's own words, without our advice.
+    pub(crate) fn database_cause(&self) -> String {
+        match self {
+            Self::Database(error) => error.to_string(),
+            other => other.to_string(),
+        }
+    }
+}
+
+fn suggests_damage(error: &rusqlite::Error) -> bool {
+    use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error};
+    // The tables are strict, so a value of the wrong kind was not put there by a query.
+    matches!(error, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..))
+        || matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn advice(error: &rusqlite::Error) -> &'static str {
+    match error.sqlite_error_code() {
+        _ if suggests_damage(error) => "; run `causeway doctor --fix`",
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => "; the file and its folder must be writable",
+        Some(ErrorCode::SystemIoFailure) => "; the disk may be full or failing",
+        _ => "",
     }
 }
 

@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Audience, Basis, Brain, Caller, Error, Fact, FactId, Message, MessageId, Moment, Relation, Result, Role,
+    Audience, Basis, Brain, Caller, Error, Fact, FactId, Message, MessageId, Moment, Place, Relation, Result, Role,
     audience::Scope,
     brain::Transaction,
     gate, guardian,
     health::Area,
     shelf::View,
-    store::{Stage, Tombstone},
+    store::{Db, FileLock, Stage, Tombstone},
     text,
 };
 
@@ -103,12 +103,20 @@ pub(crate) fn bury(access: &Transaction, config: &crate::Config, messages: &[Mes
     by_scope.iter().map(|(scope, ids)| erase(&access.view(scope), ids)).sum()
 }
 
+pub(crate) fn is_scrub_due(db: &Db) -> Result<bool> {
+    Ok(db.entry::<bool>(SCRUB_DUE)?.is_some())
+}
+
 impl Brain {
     pub fn forget(&self, caller: &Caller, request: &Forget, now: Timestamp) -> Result<Forgotten> {
         let scope = caller.writes(&self.config)?;
         let Forget { ids, session, person, since, until, dry_run } = request;
         if ids.is_empty() && session.is_none() && person.is_none() && since.is_none() && until.is_none() {
             return Err(Error::Invalid("say what to forget: ids, session, person, since or until".into()));
+        }
+        if !dry_run {
+            // A turn that still waits in RAM would be stored afterwards.
+            self.save_pending()?;
         }
         let mut outcome = Forgotten { dry_run: *dry_run, ..Forgotten::default() };
         let mut run = |access: &Transaction| {
@@ -153,10 +161,13 @@ impl Brain {
                 || (message.role == Role::User && message.speaker.to_lowercase() == person.to_lowercase())
         };
         // In a shared chat, one member cannot erase another's words. The owner can.
-        let own = caller
-            .origin
-            .identity()
-            .filter(|identity| !self.config.owners().contains(identity) && caller.origin.group_sender().is_some());
+        let own = match &caller.origin.place {
+            Place::Group { channel, sender, .. } => {
+                let alone = Place::Direct { channel: channel.clone(), sender: sender.clone() };
+                caller.origin.identity().filter(|_| self.config.audience(&alone) != Audience::Owner)
+            }
+            _ => None,
+        };
         let matches = |message: &Message| {
             request.session.as_ref().is_none_or(|session| message.session == *session)
                 && request.person.as_deref().is_none_or(|person| is_person(message, person))
@@ -194,25 +205,28 @@ impl Brain {
         Ok(selected)
     }
 
-    /// Takes erased text out of the file, its log, the backups and the vault.
-    pub(crate) fn scrub_if_due(&self, now: Timestamp) -> Result<()> {
-        if self.read(|access| access.db.entry::<bool>(SCRUB_DUE))?.is_none() {
-            return Ok(());
-        }
-        let _one_at_a_time = crate::store::FileLock::wait(&self.path, "scrub")?;
-        let buried = self.read(|access| Ok(access.db.tombstones()?.len()))?;
-        self.attached()?.store.scrub()?;
-        self.renew_backups(now)?;
-        self.purge_vaults(now)?;
+    /// Takes erased text out of the file, its log, the backups and the vault. False if there was none.
+    pub(crate) fn scrub_if_due(&self, now: Timestamp) -> Result<bool> {
+        Ok(self.read(|access| is_scrub_due(access.db))? && self.watch(self.scrub(&self.upkeep_lock()?, now))?)
+    }
+
+    /// The lock keeps out a backup that began before the text was erased.
+    pub(crate) fn scrub(&self, _upkeep: &FileLock, now: Timestamp) -> Result<bool> {
+        let buried = |db: &Db| Ok(is_scrub_due(db)?.then_some(db.tombstones()?.len()));
+        let Some(before) = self.read(|access| buried(access.db))? else { return Ok(false) };
+        // Each is tried even if another fails.
+        let steps = [self.attached()?.store.scrub(), self.renew_backups(), self.purge_vaults(now)];
+        steps.into_iter().collect::<Result<()>>()?;
         self.write(
-            |access| if access.db.tombstones()?.len() == buried { access.db.delete_entry(SCRUB_DUE) } else { Ok(()) },
-        )
+            |access| if buried(access.db)? == Some(before) { access.db.delete_entry(SCRUB_DUE) } else { Ok(()) },
+        )?;
+        Ok(true)
     }
 
     fn unreachable(&self, is_owner: bool) -> Vec<String> {
         let mut copies = vec![
             "the host's own transcripts, logs and trajectory records".to_owned(),
-            "MEMORY.md and other notes in the workspace, and files that were imported or exported".to_owned(),
+            "MEMORY.md and other notes in the workspace, files that were imported or exported, and backups that you keep elsewhere".to_owned(),
             "the chat service and the model providers".to_owned(),
         ];
         let files = self.config.record.iter().cloned().chain(guardian::set_aside(&self.path));

@@ -65,10 +65,14 @@ impl Health {
     /// Notes how an attempt went, and passes it on.
     pub fn track<T>(&self, area: Area, result: Result<T>) -> Result<T> {
         match &result {
-            Ok(_) => drop(self.0.lock().remove(&area)),
+            Ok(_) => self.clear(area),
             Err(error) => self.fail(area, &error.to_string()),
         }
         result
+    }
+
+    pub fn clear(&self, area: Area) {
+        self.0.lock().remove(&area);
     }
 
     pub fn fail(&self, area: Area, cause: &str) {

@@ -9,25 +9,30 @@ use std::{
 };
 
 use jiff::Timestamp;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 use crate::{Brain, Caller, MAIN_AGENT, Result, health::Area, runtime::RUNTIME, store::Stage};
 
 /// How often an idle brain looks for other processes' work and for chores that are due.
 const ROUND: Duration = Duration::from_secs(60);
+const STOP_PATIENCE: Duration = Duration::from_secs(2);
 const EMBED_BATCH: usize = 32;
 const EMBED_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Worker {
     backlog_grew: Notify,
+    vectors_wanted: Notify,
     chores_wanted: Notify,
+    guardian_wanted: Notify,
     is_stopped: AtomicBool,
-    guardian_wanted: AtomicBool,
+
     has_checked_model: AtomicBool,
-    /// Held for each step of the backlog.
-    stepping: Mutex<()>,
+    /// Each is held for one step of its work. They are apart, so that a stalled embedder holds up nothing else.
+    extracting: Mutex<()>,
+    embedding: Mutex<()>,
+    checking: Mutex<()>,
     is_starting: Mutex<bool>,
     started: Condvar,
 }
@@ -40,26 +45,34 @@ impl Worker {
             let scope = Caller::owner(MAIN_AGENT).reads(&shelver.config)?;
             shelver.view(&scope, |view| view.index().map(drop).and(view.graph().map(drop)))
         });
-        repeat(brain.clone(), |worker| &worker.backlog_grew, Duration::ZERO, Brain::work_off_backlog);
-        repeat(brain.clone(), |worker| &worker.chores_wanted, ROUND, Brain::do_chores);
+        repeat(brain.clone(), |worker| &worker.backlog_grew, Some(ROUND), Brain::keep_extracting);
+        repeat(brain.clone(), |worker| &worker.vectors_wanted, Some(ROUND), Brain::keep_embedding);
+        repeat(brain.clone(), |worker| &worker.chores_wanted, Some(ROUND), Brain::do_chores);
+        repeat(brain.clone(), |worker| &worker.guardian_wanted, None, Brain::do_check);
+        brain.worker.wake();
+        brain.worker.call_guardian();
     }
 
     pub fn wake(&self) {
         self.backlog_grew.notify_one();
+        self.vectors_wanted.notify_one();
     }
 
     /// Asks for the file to be checked now.
     pub fn call_guardian(&self) {
-        self.guardian_wanted.store(true, Ordering::SeqCst);
-        self.chores_wanted.notify_one();
+        self.guardian_wanted.notify_one();
     }
 
-    /// Waits for the step under way, which is short. A chore ends at its next use of the brain.
+    /// Waits briefly for the steps under way. Whatever takes longer ends at its next use of the brain.
     pub fn stop(&self) {
         self.is_stopped.store(true, Ordering::SeqCst);
         self.wake();
+        self.call_guardian();
         self.chores_wanted.notify_one();
-        drop(self.stepping.try_lock_for(Duration::from_secs(5)));
+        let deadline = Instant::now() + STOP_PATIENCE;
+        for step in [&self.extracting, &self.checking, &self.embedding] {
+            drop(step.try_lock_until(deadline));
+        }
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -77,23 +90,28 @@ impl Worker {
     }
 }
 
-/// Runs a job whenever it is called for, and once a round besides.
-fn repeat(brain: Arc<Brain>, call: fn(&Worker) -> &Notify, mut pause: Duration, job: fn(&Brain)) {
+/// Runs a job whenever it is called for, and once a round besides if it has one.
+fn repeat(brain: Arc<Brain>, call: fn(&Worker) -> &Notify, round: Option<Duration>, job: fn(&Brain)) {
     RUNTIME.spawn(async move {
         loop {
-            drop(tokio::time::timeout(pause, call(&brain.worker).notified()).await);
+            drop(tokio::time::timeout(round.unwrap_or(Duration::MAX), call(&brain.worker).notified()).await);
             if brain.worker.is_stopped() {
                 break;
             }
             let brain = brain.clone();
             drop(tokio::task::spawn_blocking(move || job(&brain)).await);
-            pause = ROUND;
         }
     });
 }
 
 impl Brain {
-    fn work_off_backlog(&self) {
+    fn keep_extracting(&self) {
+        while !self.worker.is_stopped() && self.extraction_step().unwrap_or(false) {}
+        // Turns that had waited for the disk need their vectors too.
+        self.worker.vectors_wanted.notify_one();
+    }
+
+    fn keep_embedding(&self) {
         // Loads the model ahead of the first prompt.
         drop(self.health.track(Area::Embedding, self.embedder.baseline(Instant::now() + EMBED_PATIENCE)));
         while !self.worker.is_stopped() && self.step().unwrap_or(false) {
@@ -102,10 +120,14 @@ impl Brain {
         self.worker.note_started();
     }
 
-    fn do_chores(&self) {
-        if self.worker.guardian_wanted.swap(false, Ordering::SeqCst) {
+    fn do_check(&self) {
+        let _checking = self.worker.checking.lock();
+        if !self.worker.is_stopped() {
             drop(self.health.track(Area::Guardian, self.check(Timestamp::now())));
         }
+    }
+
+    fn do_chores(&self) {
         if !self.is_replaying() {
             self.tick(Timestamp::now());
         }
@@ -127,28 +149,41 @@ impl Brain {
 
     /// Does a little of the backlog. False when nothing is left that can be done now.
     pub fn step(&self) -> Result<bool> {
-        let stepping = self.worker.stepping.lock();
-        self.save_pending()?;
-        let extracted = self.health.track(Area::Extraction, self.extract_some())?;
-        // Without a model the vectors wait, and all else goes on.
-        let embedded = self.embed_some().inspect_err(|error| self.health.fail(Area::Embedding, &error.to_string()));
-        parking_lot::MutexGuard::unlock_fair(stepping);
-        Ok(extracted || embedded.unwrap_or(false))
+        self.step_until(Instant::now() + EMBED_PATIENCE)
     }
 
     /// Works until the local backlog is done, or a deadline passes.
     pub fn settle(&self, deadline: Option<Instant>) -> Result<()> {
-        while deadline.is_none_or(|deadline| Instant::now() < deadline) && self.step()? {}
+        let patience = || deadline.into_iter().fold(Instant::now() + EMBED_PATIENCE, Instant::min);
+        while deadline.is_none_or(|deadline| Instant::now() < deadline) && self.step_until(patience())? {}
         Ok(())
     }
 
-    fn embed_some(&self) -> Result<bool> {
+    fn step_until(&self, deadline: Instant) -> Result<bool> {
+        let extracted = self.extraction_step()?;
+        let Some(embedding) = self.worker.embedding.try_lock_until(deadline) else { return Ok(extracted) };
+        // Without a model the vectors wait, and all else goes on.
+        let embedded =
+            self.embed_some(deadline).inspect_err(|error| self.health.fail(Area::Embedding, &error.to_string()));
+        MutexGuard::unlock_fair(embedding);
+        Ok(extracted || embedded.unwrap_or(false))
+    }
+
+    fn extraction_step(&self) -> Result<bool> {
+        let extracting = self.worker.extracting.lock();
+        self.save_pending()?;
+        let extracted = self.health.track(Area::Extraction, self.extract_some());
+        MutexGuard::unlock_fair(extracting);
+        extracted
+    }
+
+    fn embed_some(&self, deadline: Instant) -> Result<bool> {
         let model = self.embedder.model.id();
         if !self.worker.has_checked_model.load(Ordering::SeqCst) {
             self.embedder.download_if_chosen()?;
             // The old vectors are only given up for a model that works.
             if self.read(|access| access.db.has_vectors_of_other_model(model))? {
-                self.embedder.baseline(Instant::now() + EMBED_PATIENCE)?;
+                self.embedder.baseline(deadline)?;
                 self.write(|access| access.db.requeue_vectors_of_other_model(model))?;
             }
             self.worker.has_checked_model.store(true, Ordering::SeqCst);
@@ -158,8 +193,7 @@ impl Brain {
             return Ok(false);
         }
         let texts: Vec<_> = parts.iter().map(|part| part.text.as_str()).collect();
-        let embeddings =
-            self.health.track(Area::Embedding, self.embedder.embed_all(&texts, Instant::now() + EMBED_PATIENCE))?;
+        let embeddings = self.health.track(Area::Embedding, self.embedder.embed_all(&texts, deadline))?;
         self.write(|access| {
             parts
                 .iter()

@@ -98,7 +98,7 @@ impl Brain {
         let (opening, anchor) =
             self.health.track(Area::Recall, work.until(start + limit).unwrap_or_else(late)).unwrap_or_default();
         let is_owner = scope.audience == Audience::Owner && caller.access == Access::Write;
-        let warning = is_owner.then(|| self.health.announce(Area::Capture)).flatten().map(|problem| notice(&problem));
+        let warning = if is_owner { self.take_notices() } else { Vec::new() };
         self.injections.note(scope, &caller.session, &anchor, now);
         warning
             .into_iter()

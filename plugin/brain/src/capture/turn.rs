@@ -1,6 +1,9 @@
 //! Capture of a live turn: exactly once, and kept in RAM while the disk refuses it.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -8,7 +11,7 @@ use serde::Serialize;
 
 use super::{Draft, Setting, admit};
 use crate::{
-    Access, Brain, Caller, Message, MessageId, Result,
+    Access, Brain, Caller, Error, Message, MessageId, Problem, Result,
     brain::Transaction,
     health::Area,
     id::digest,
@@ -49,19 +52,29 @@ pub struct Captured {
 }
 
 #[derive(Default)]
-pub(crate) struct Unsaved(Mutex<VecDeque<Message>>);
+pub(crate) struct Unsaved {
+    waiting: Mutex<VecDeque<Message>>,
+    dropped: AtomicUsize,
+}
 
 impl Unsaved {
     pub fn count(&self) -> usize {
-        self.0.lock().len()
+        self.waiting.lock().len()
+    }
+
+    pub fn problem(&self) -> Option<Problem> {
+        let dropped = Some(self.dropped.load(Ordering::Relaxed)).filter(|&dropped| dropped > 0)?;
+        let message = format!("{dropped} messages were dropped, because the disk refused them for too long");
+        Some(Problem::new("dropped", message, "`causeway import` can bring them back from the host's transcripts."))
     }
 
     fn keep(&self, messages: Vec<Message>) {
-        let mut waiting = self.0.lock();
+        let mut waiting = self.waiting.lock();
         waiting.extend(messages);
         let mut size: usize = waiting.iter().map(|message| message.text.len()).sum();
         while size > UNSAVED_LIMIT {
             size -= waiting.pop_front().map_or(size, |dropped| dropped.text.len());
+            self.dropped.fetch_add(1, Ordering::Relaxed);
         }
     }
 }
@@ -133,28 +146,36 @@ impl Brain {
         Ok(view.db.messages_given_as(LIVE, call)?.into_iter().find(|message| view.sees(message)))
     }
 
-    fn save(
-        &self,
-        messages: Vec<Message>,
-        then: impl FnOnce(&Transaction, &[Message]) -> Result<()>,
-    ) -> Result<Captured> {
+    fn save(&self, messages: Vec<Message>, then: impl Fn(&Transaction, &[Message]) -> Result<()>) -> Result<Captured> {
         let admission = Admission { review: true, ..Admission::default() };
         let mut waiting = Vec::new();
-        let saved = self.write(|access| {
-            waiting = std::mem::take(&mut *self.unsaved.0.lock()).into();
-            store(access.db, &waiting, admission)?;
-            let outcome = store(access.db, &messages, admission)?;
-            then(access, &outcome.captured)?;
-            Ok(outcome)
-        });
+        let mut attempt = || {
+            self.write(|access| {
+                waiting.extend(self.unsaved.waiting.lock().drain(..));
+                store(access.db, &waiting, admission)?;
+                let outcome = store(access.db, &messages, admission)?;
+                then(access, &outcome.captured)?;
+                Ok(outcome)
+            })
+        };
+        let saved = match attempt() {
+            // A file that was replaced or read-only is opened anew, and storing twice does no harm.
+            Err(error) if matches!(error, Error::File { .. }) || error.is_read_only() => attempt(),
+            // A process that exits at once cannot leave the repair to the background.
+            Err(error) if error.suggests_damage() && !self.environment.resident => {
+                self.check(Timestamp::now()).and_then(|()| attempt())
+            }
+            saved => saved,
+        };
         self.health.track(Area::Capture, saved).inspect_err(|_| self.unsaved.keep([waiting, messages].concat()))
     }
 
-    /// Writes what is only in RAM: turns that the disk refused, and when messages were last used.
+    /// Writes what is only in RAM: turns that the disk refused, what the owner was told, and when messages were last used.
     pub(crate) fn save_pending(&self) -> Result<()> {
         if self.unsaved.count() > 0 {
             self.save(Vec::new(), |_, _| Ok(()))?;
         }
+        self.save_news()?;
         let uses = self.injections.take_uses();
         if uses.is_empty() {
             return Ok(());

@@ -46,6 +46,18 @@ pub fn create_private(path: &Path) -> Result<()> {
     }
 }
 
+/// Makes a new or renamed file's name survive a power cut. Windows has no such call, and needs none.
+pub fn sync_folder_of(path: &Path) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Some file systems cannot do it either.
+        Err(error) if cfg!(unix) && ![ErrorKind::InvalidInput, ErrorKind::Unsupported].contains(&error.kind()) => {
+            Err(error).at(folder)
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Excludes other threads and processes until dropped. The system releases it if the process dies.
 pub struct FileLock(#[expect(dead_code, reason = "held for its lock")] File);
 

@@ -1,6 +1,7 @@
 //! The brain's one SQLite file. All SQL lives in this folder.
 
 mod backlog;
+mod copy;
 mod dreams;
 mod facts;
 mod file;
@@ -16,20 +17,21 @@ use std::{
 };
 
 pub(crate) use backlog::Stage;
-pub(crate) use file::{FileLock, create_private, private_folder, sibling};
+pub(crate) use file::{FileLock, create_private, private_folder, sibling, sync_folder_of};
 use jiff::Timestamp;
 pub(crate) use ledger::Tombstone;
 pub(crate) use messages::Admission;
-use once_cell::sync::Lazy;
-use parking_lot::Mutex;
+
+use parking_lot::{Mutex, MutexGuard};
 pub(crate) use parts::{Changes, IndexedMessage, StoredVector};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
+pub(crate) use salvage::Salvaged;
 
-use crate::{Error, Result};
+use crate::{AtPath, Error, Result};
 
 /// Released steps are never edited. The format's number is how many there are.
-const STEPS: &[&str] = &[include_str!("migrations/001-initial.sql")];
+pub(crate) const STEPS: &[&str] = &[include_str!("migrations/001-initial.sql")];
 pub const FORMAT: u32 = STEPS.len() as u32;
 /// Raising this makes each brain rebuild its parts.
 pub(crate) const INDEX_VERSION: u32 = 1;
@@ -38,10 +40,11 @@ const APPLICATION_ID: i32 = 0x4353_5759;
 const LOCK_TRIES: i32 = 20_000;
 const IDLE_READERS: usize = 4;
 
-static MIGRATIONS: Lazy<Migrations> = Lazy::new(|| STEPS.iter().map(|sql| M::up(sql)).collect());
+const PAGE_SIZE: usize = 8192;
 
 pub(crate) struct Store {
     pub path: PathBuf,
+    pub opened: Timestamp,
     identity: Option<file::Identity>,
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
@@ -54,40 +57,63 @@ impl Store {
     /// Opens or creates the file. The caller holds the brain's file lock, because SQLite does not
     /// wait for its own locks while it turns a new file into a WAL database.
     pub fn open(path: &Path, before_migration: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
+        Self::open_in_format(path, STEPS, before_migration)
+    }
+
+    pub fn open_in_format(
+        path: &Path,
+        steps: &[&str],
+        before_migration: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Self> {
         create_private(path)?;
         let store = Self::attach(path)?;
-        let found = store.format()?;
-        store.writer.lock().pragma_update(None, "journal_mode", "WAL")?;
-        if found < FORMAT {
-            if found > 0 {
-                before_migration(&store)?;
-            }
-            MIGRATIONS.to_latest(&mut store.writer.lock()).map_err(|error| match error {
-                rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
-                error => Error::Internal(format!("the migration failed: {error}")),
-            })?;
+        let found = store.format_within(steps.len() as u32)?;
+        let mut connection = store.writer.lock();
+        if found > 0 && Db(&connection).entry::<bool>(copy::BACKUP_MARK)?.is_some() {
+            Db(&connection).delete_entry(copy::BACKUP_MARK)?;
         }
+        connection.pragma_update(None, "journal_mode", "WAL")?;
+        if (found as usize) < steps.len() {
+            if found > 0 {
+                MutexGuard::unlocked(&mut connection, || before_migration(&store))?;
+            }
+            migrate(&mut connection, steps)?;
+            // Gives the tables the first pages that they have after any later VACUUM, which salvage relies on.
+            connection.execute_batch("VACUUM")?;
+        }
+        // The first read opens the log, which this connection must hold in case the files are deleted.
+        Db(&connection).last_seq()?;
+        drop(connection);
         Ok(store)
     }
 
     /// Connects to an existing file and changes nothing in it.
     pub fn attach(path: &Path) -> Result<Self> {
-        let writer = Mutex::new(connect(path)?);
-        Ok(Self { path: path.to_owned(), identity: file::identity(path), readers: Mutex::default(), writer })
+        Ok(Self::over(path, connect(path)?))
+    }
+
+    fn over(path: &Path, connection: Connection) -> Self {
+        let (identity, writer) = (file::identity(path), Mutex::new(connection));
+        Self { path: path.to_owned(), opened: Timestamp::now(), identity, readers: Mutex::default(), writer }
     }
 
     /// The file's format, or 0 for an empty one. Refuses what this version must not touch.
     pub fn format(&self) -> Result<u32> {
+        self.format_within(FORMAT)
+    }
+
+    fn format_within(&self, known: u32) -> Result<u32> {
         let sql = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version, pragma_application_id";
         let (found, application, tables): (u32, i32, u32) =
             self.writer.lock().query_row(sql, [], |row| row.try_into())?;
         if tables > 0 && application != APPLICATION_ID {
             return Err(Error::Config(format!("path: {} is another program's database", self.path.display())));
         }
-        if found > FORMAT {
-            return Err(Error::NewerFormat { path: self.path.clone(), found, known: FORMAT });
-        }
-        Ok(found)
+        self.refuse_newer(found, known).map(|()| found)
+    }
+
+    fn refuse_newer(&self, found: u32, known: u32) -> Result<()> {
+        if found > known { Err(Error::NewerFormat { path: self.path.clone(), found, known }) } else { Ok(()) }
     }
 
     /// False once the file has been deleted, or replaced by a restore.
@@ -95,10 +121,16 @@ impl Store {
         self.identity.is_some() && file::identity(&self.path) == self.identity
     }
 
+    fn stayed(&self) -> Result<()> {
+        let moved = || std::io::Error::other("the file was replaced just now; try again");
+        self.is_in_place().then_some(()).ok_or_else(moved).at(&self.path)
+    }
+
     /// Runs on one snapshot, and never waits for a writer.
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let idle = self.readers.lock().pop();
-        let mut connection = idle.map_or_else(|| connect(&self.path), Ok)?;
+        let mut connection =
+            idle.map_or_else(|| connect(&self.path).and_then(|new| self.stayed().map(|()| new)), Ok)?;
         let result = work(&Db(&*connection.transaction()?));
         let mut readers = self.readers.lock();
         if readers.len() < IDLE_READERS {
@@ -111,51 +143,23 @@ impl Store {
     pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let mut connection = self.writer.lock();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // A newer version may have migrated the file since it was opened.
+        self.refuse_newer(Db(&transaction).number("PRAGMA user_version", [])? as u32, FORMAT)?;
         let result = work(&Db(&transaction))?;
         transaction.commit()?;
         // Hands over to a waiting turn, which a busy background loop would otherwise overtake.
-        parking_lot::MutexGuard::unlock_fair(connection);
-        Ok(result)
+        MutexGuard::unlock_fair(connection);
+        // A recovery moves the file and then reads it, so what was committed while it was in place is safe.
+        self.stayed().map(|()| result)
     }
+}
 
-    /// Reads through the first connection, with no transaction: it still works when the file has
-    /// been deleted, and one damaged page does not spoil the next query.
-    pub fn salvage<T>(&self, work: impl FnOnce(&Db) -> T) -> T {
-        work(&Db(&self.writer.lock()))
-    }
-
-    /// Leaves no deleted byte in the file or its log. `secure_delete` alone misses the stale
-    /// copies that rebalancing leaves inside live pages.
-    pub fn scrub(&self) -> Result<()> {
-        let connection = self.writer.lock();
-        connection.execute_batch("VACUUM")?;
-        // A checkpoint does not wait for another process's checkpoint.
-        for _ in 0..20 {
-            if !connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))? {
-                return Ok(());
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        Err(Error::Internal("another process kept the brain's log open".into()))
-    }
-
-    /// Writes a compact, consistent copy into an empty file, while others go on writing.
-    pub fn copy_to(&self, path: &Path) -> Result<()> {
-        connect(&self.path)?.execute("VACUUM INTO ?", [path.to_string_lossy()])?;
-        Ok(())
-    }
-
-    /// What SQLite finds wrong with the file, if anything.
-    pub fn damage(&self) -> Result<Option<String>> {
-        // A new connection, since a cached page would hide the damage under it.
-        let check =
-            || Ok(connect(&self.path)?.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?);
-        match check() as Result<String> {
-            Ok(finding) => Ok((finding != "ok").then_some(finding)),
-            Err(error) if error.is_corruption() => Ok(Some(error.to_string())),
-            Err(error) => Err(error),
-        }
-    }
+/// All steps are one transaction.
+fn migrate(connection: &mut Connection, steps: &[&str]) -> Result<()> {
+    Migrations::from_iter(steps.iter().map(|sql| M::up(sql))).to_latest(connection).map_err(|error| match error {
+        rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
+        error => Error::Internal(format!("the migration failed: {error}")),
+    })
 }
 
 fn connect(path: &Path) -> Result<Connection> {
@@ -167,10 +171,11 @@ fn connect(path: &Path) -> Result<Connection> {
         tries < LOCK_TRIES
     }))?;
     connection.set_prepared_statement_cache_capacity(96);
-    connection.execute_batch(
-        "PRAGMA page_size = 8192; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-         PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000;",
-    )?;
+    // On macOS only `fullfsync` reaches the disk itself.
+    connection.execute_batch(&format!(
+        "PRAGMA page_size = {PAGE_SIZE}; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+         PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000;"
+    ))?;
     Ok(connection)
 }
 

@@ -1,0 +1,205 @@
+//! Opening the file, and replacing one that is damaged or gone.
+//!
+//! The replacement is built beside the brain and renamed into place. The old file first moves to a folder
+//! with a fixed name, which gets its final name last, so a recovery that is killed is finished by the next open.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use super::{Backup, Incident, backups, forgotten};
+use crate::{
+    AtPath, Error, Result,
+    store::{FileLock, Store, private_folder, sibling, sync_folder_of},
+};
+
+const OPEN: &str = "open";
+const LOGS: [&str; 3] = ["-wal", "-shm", "-journal"];
+/// The name of a file that was set aside, in a folder of its own with its logs.
+const OLD_FILE: &str = "brain.db";
+const UNFINISHED: &str = "unfinished";
+
+fn attic(brain: &Path) -> PathBuf {
+    sibling(brain, ".set-aside")
+}
+
+/// The folders that hold files which were set aside.
+pub(crate) fn set_aside(brain: &Path) -> Vec<PathBuf> {
+    let mut folders: Vec<_> = backups::entries(&attic(brain)).collect();
+    folders.sort();
+    folders
+}
+
+/// Opens the brain, creating, migrating or recovering it as need be. `old` is the file that was at the path before.
+pub(crate) fn open(path: &Path, old: Option<&Store>) -> Result<Store> {
+    let _lock = FileLock::wait(path, OPEN)?;
+    let had_brain = old.is_some() || forgotten::file(path).exists() || !backups::list(path).is_empty();
+    let interrupted = attic(path).join(UNFINISHED);
+    if path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+        // A backup that was put here by hand must not take on the log of the file that it replaced.
+        if sibling(path, "-wal").exists() && Store::is_backup(path) {
+            move_aside(path, &LOGS)?;
+        }
+        file_away(path, Timestamp::now())?;
+    } else if interrupted.join(OLD_FILE).exists() {
+        recover(path, Some("its repair was interrupted".into()), None)?;
+    } else if had_brain {
+        recover(path, path.exists().then(|| "it was empty".into()), old)?;
+    }
+    let open = || Store::open(path, |store| backups::add(store).map(drop));
+    let store = match open() {
+        Err(error) if error.is_not_a_database() && !had_brain => {
+            return Err(Error::Config(format!("path: {} is not a Causeway brain", path.display())));
+        }
+        Err(error) if error.suggests_damage() => {
+            recover(path, Some(error.database_cause()), None).and_then(|()| open())?
+        }
+        result => result?,
+    };
+    if let Some(old) = old {
+        salvage_late(&store, old)?;
+    }
+    // Even empty, the list shows that there was a brain here.
+    forgotten::list(path, std::iter::empty())?;
+    Ok(store)
+}
+
+/// Replaces a damaged file, unless another process has done so.
+pub(super) fn replace(store: &Store, damage: String) -> Result<()> {
+    let _lock = FileLock::wait(&store.path, OPEN)?;
+    if store.is_in_place() { recover(&store.path, Some(damage), None) } else { Ok(()) }
+}
+
+/// Puts a copy of a file, or of the newest good backup, in the brain's place. Returns that file, and where the brain went.
+pub(super) fn restore(path: &Path, from: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
+    let _lock = FileLock::wait(path, OPEN)?;
+    let from = match from {
+        Some(from) => match flaw(from)? {
+            Some(flaw) => return Err(Error::Invalid(format!("{} cannot be restored: {flaw}", from.display()))),
+            None => from.to_owned(),
+        },
+        None => newest_good(path)?.ok_or_else(|| Error::NotFound("there is no good backup to restore".into()))?.path,
+    };
+    let (replacement, now) = (prepare(path, Some(&from))?, Timestamp::now());
+    move_all_aside(path)?;
+    install(replacement, path, now)?;
+    Ok((from, final_folder(path, now).join(OLD_FILE)))
+}
+
+fn recover(path: &Path, damage: Option<String>, deleted: Option<&Store>) -> Result<()> {
+    let backup = newest_good(path)?;
+    let replacement = prepare(path, backup.as_ref().map(|backup| backup.path.as_path()))?;
+    let mut incident = Incident::new(damage, backup.map(|backup| backup.time));
+    // Moved before it is read: a process that writes to it later sees that it has moved, and writes again.
+    let old_file = move_all_aside(path)?;
+    if let Some(deleted) = deleted.filter(|_| incident.damage.is_none()) {
+        incident = salvage(&replacement, deleted, path, incident)?;
+    } else if old_file.exists() {
+        incident.set_aside = Some(final_folder(path, incident.time).join(OLD_FILE));
+        match Store::wreck(&old_file).or_else(|_| Store::wreck_with_new_head(&old_file, &workshop(path))) {
+            Ok(wreck) => incident = salvage(&replacement, &wreck, path, incident)?,
+            Err(error @ Error::File { .. }) => return Err(error),
+            Err(error) => log::warn!("nothing can be read of {}: {error}", old_file.display()),
+        }
+    }
+    replacement.write(|db| incident.save(db))?;
+    install(replacement, path, incident.time)?;
+    log::warn!("{}", incident.describe(&jiff::tz::TimeZone::system()));
+    Ok(())
+}
+
+fn salvage(into: &Store, from: &Store, brain: &Path, incident: Incident) -> Result<Incident> {
+    let (salvaged, tombstones) = into.salvage(from)?;
+    forgotten::complete(brain, tombstones)?;
+    Ok(incident.after(&salvaged))
+}
+
+/// Another process may have met the vanished file first, while only this one can still read it.
+fn salvage_late(store: &Store, old: &Store) -> Result<()> {
+    let is_about_old =
+        |incident: &Incident| incident.damage.is_none() && incident.lost.is_none() && incident.time >= old.opened;
+    let Ok(Some(incident)) = store.read(Incident::of).map(|incident| incident.filter(is_about_old)) else {
+        return Ok(());
+    };
+    let incident = salvage(store, old, &store.path, incident)?;
+    store.write(|db| incident.save(db))
+}
+
+/// Why a file is no good as a brain. One of a newer format is an error, not a flaw: it may be the best there is.
+fn flaw(file: &Path) -> Result<Option<String>> {
+    let examine = |store: Store| if store.format()? == 0 { Ok(Some("it is empty".into())) } else { store.damage() };
+    match Store::attach(file).and_then(examine) {
+        Err(error) if error.suggests_damage() => Ok(Some(error.database_cause())),
+        Err(Error::Config(_)) => Ok(Some("it is another program's database".into())),
+        result => result,
+    }
+}
+
+fn newest_good(brain: &Path) -> Result<Option<Backup>> {
+    for backup in backups::list(brain) {
+        match flaw(&backup.path)? {
+            Some(flaw) => log::warn!("the backup {} is passed over: {flaw}", backup.path.display()),
+            None => return Ok(Some(backup)),
+        }
+    }
+    Ok(None)
+}
+
+fn workshop(brain: &Path) -> PathBuf {
+    sibling(brain, ".restoring")
+}
+
+/// A brain of the present format, made from a backup or from nothing.
+fn prepare(brain: &Path, from: Option<&Path>) -> Result<Store> {
+    clear_workshop(brain)?;
+    let file = workshop(brain).join(OLD_FILE);
+    from.map(|from| Store::attach(from)?.copy_to(&file)).transpose()?;
+    Store::open(&file, |_| Ok(()))
+}
+
+fn install(replacement: Store, brain: &Path, now: Timestamp) -> Result<()> {
+    let file = replacement.path.clone();
+    replacement.close()?;
+    fs::rename(file, brain).at(brain)?;
+    sync_folder_of(brain)?;
+    file_away(brain, now)
+}
+
+/// The file goes first: while it is in place, other processes rely on its logs.
+fn move_all_aside(brain: &Path) -> Result<PathBuf> {
+    move_aside(brain, &[""])?;
+    move_aside(brain, &LOGS)
+}
+
+fn move_aside(brain: &Path, suffixes: &[&str]) -> Result<PathBuf> {
+    let target = attic(brain).join(UNFINISHED).join(OLD_FILE);
+    for suffix in suffixes.iter().filter(|suffix| sibling(brain, suffix).exists()) {
+        private_folder(&attic(brain).join(UNFINISHED))?;
+        if !sibling(&target, suffix).exists() || sibling(brain, suffix).metadata().is_ok_and(|file| file.len() > 0) {
+            fs::rename(sibling(brain, suffix), sibling(&target, suffix)).at(brain)?;
+            sync_folder_of(&target)?;
+        }
+    }
+    Ok(target)
+}
+
+fn final_folder(brain: &Path, time: Timestamp) -> PathBuf {
+    attic(brain).join(time.strftime(backups::STAMP).to_string())
+}
+
+/// Ends a replacement, once there is a brain at the path again.
+fn file_away(brain: &Path, time: Timestamp) -> Result<()> {
+    let unfinished = attic(brain).join(UNFINISHED);
+    if unfinished.exists() {
+        fs::rename(&unfinished, final_folder(brain, time)).at(&unfinished)?;
+    }
+    clear_workshop(brain)
+}
+
+fn clear_workshop(brain: &Path) -> Result<()> {
+    let folder = workshop(brain);
+    if folder.exists() { fs::remove_dir_all(&folder).at(&folder) } else { Ok(()) }
+}

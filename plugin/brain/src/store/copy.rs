@@ -1,0 +1,58 @@
+//! Work on the file as a whole: copying it, compacting it, and closing it.
+
+use std::{path::Path, time::Duration};
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::{Db, Store, connect, create_private};
+use crate::{Error, Result};
+
+/// In the ledger of a backup, until it is opened as a brain.
+pub(super) const BACKUP_MARK: &str = "is-backup";
+
+impl Store {
+    /// Leaves no deleted byte in the file or its log. `secure_delete` alone misses the stale
+    /// copies that rebalancing leaves inside live pages.
+    pub fn scrub(&self) -> Result<()> {
+        self.writer.lock().execute_batch("VACUUM")?;
+        self.empty_log()
+    }
+
+    /// Closes a file that nobody else has open, leaving nothing in its log.
+    pub fn close(self) -> Result<()> {
+        self.empty_log()
+    }
+
+    fn empty_log(&self) -> Result<()> {
+        // A checkpoint keeps writers out while it waits for readers, so it waits in short spells.
+        let connection = connect(&self.path)?;
+        connection.busy_timeout(Duration::from_millis(100))?;
+        for _ in 0..100 {
+            if !connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))? {
+                return Ok(());
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Err(Error::Internal("another program kept the brain's log open".into()))
+    }
+
+    /// Writes a compact, consistent copy to a new file, while others go on writing.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        create_private(path)?;
+        connect(&self.path)?.execute("VACUUM INTO ?", [path.to_string_lossy()])?;
+        Ok(())
+    }
+
+    pub fn mark_as_backup(&self) -> Result<()> {
+        Db(&self.writer.lock()).put_entry(BACKUP_MARK, &true)
+    }
+
+    /// Whether the file itself, whatever log lies beside it, is a backup.
+    pub fn is_backup(path: &Path) -> bool {
+        // Through SQLite, since closing a descriptor of our own would drop this process's locks on the file.
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let connect = |url| Connection::open_with_flags(format!("{url}?immutable=1"), flags).ok();
+        let connection = reqwest::Url::from_file_path(path).ok().and_then(connect);
+        connection.is_some_and(|connection| matches!(Db(&connection).entry(BACKUP_MARK), Ok(Some(true))))
+    }
+}
