@@ -1,0 +1,45 @@
+//! One file a format.
+
+mod beads;
+mod causeway;
+mod chatgpt;
+mod claude;
+mod claude_code;
+mod fact_list;
+mod gbrain;
+mod history;
+mod notes;
+
+use std::path::{Path, PathBuf};
+
+pub(super) use beads::Beads;
+pub use claude_code::repository_key;
+pub(super) use notes::{Notes, is_markdown};
+
+use super::{Importer, input::lower_name};
+
+/// The first that recognises a file reads it. Those whose records can hold any JSON come early.
+pub(super) const ALL: &[&dyn Importer] = &[
+    &Notes,
+    &gbrain::Gbrain,
+    &causeway::Causeway,
+    &claude::Claude,
+    &claude_code::ClaudeCode,
+    &chatgpt::ChatGpt,
+    &Beads,
+    &history::History,
+    &fact_list::FactList,
+];
+
+/// Whether this is where a chat export keeps its conversations.
+pub(super) fn is_conversations(path: &Path) -> bool {
+    let name = lower_name(path);
+    name.starts_with("conversations") && name.ends_with(".json")
+}
+
+/// The conversations of an unpacked chat export, which has one of these files beside them.
+fn conversations_in(folder: &Path, companions: &[&str]) -> Option<Vec<PathBuf>> {
+    companions.iter().find(|name| folder.join(name).is_file())?;
+    let files: Vec<_> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| is_conversations(path)).collect();
+    (!files.is_empty()).then_some(files)
+}
