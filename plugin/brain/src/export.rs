@@ -19,7 +19,7 @@ use crate::{
 pub const VERSION: u32 = 1;
 
 /// How the ledger's keys that belong to the memory begin. The others describe one installation.
-const CARRIED: &[&str] = &["spent"];
+const CARRIED: &[&str] = &["review-spent:"];
 
 pub(crate) fn is_carried(key: &str) -> bool {
     CARRIED.iter().any(|start| key.starts_with(start))

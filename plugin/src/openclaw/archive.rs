@@ -1,1 +1,0 @@
-//! Finds and reads the transcripts that OpenClaw keeps.
