@@ -27,6 +27,9 @@ struct Options {
     /// The brain to replay into [default: a temporary one]
     #[arg(long)]
     db: Option<PathBuf>,
+    /// The session that a transcript is of, which decides its agent and whether it is a group
+    #[arg(long, default_value = "agent:main:main")]
+    session_key: String,
     /// Print a JSON object for each step
     #[arg(long)]
     json: bool,
@@ -60,7 +63,7 @@ fn run(options: &Options) -> Result<bool> {
 
     let mut replay = Replay::new(&brain, &mut show);
     for file in &options.files {
-        replay.play(host_shim::read(file, &brain)?)?;
+        replay.play(host_shim::read(file, &options.session_key, &brain)?)?;
     }
     let summary = replay.finish()?;
     let is_clean = summary.errors == 0;

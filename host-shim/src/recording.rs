@@ -41,7 +41,8 @@ impl Line {
 }
 
 /// The lines of a file, or of standard input for `-`. One that cannot be read does not end the rest.
-pub fn read(path: &Path, brain: &Brain) -> Result<Box<dyn Iterator<Item = Result<Line>>>> {
+/// A transcript does not say which session it is of, so `session_key` does.
+pub fn read(path: &Path, session_key: &str, brain: &Brain) -> Result<Box<dyn Iterator<Item = Result<Line>>>> {
     let name = path.display().to_string();
     if path == Path::new("-") {
         return Ok(Box::new(recording(io::stdin().lock(), "standard input".into())));
@@ -53,7 +54,7 @@ pub fn read(path: &Path, brain: &Brain) -> Result<Box<dyn Iterator<Item = Result
     if first.is_some_and(|first| first.get("hook").is_some()) {
         return Ok(Box::new(recording(open()?, name)));
     }
-    let converted = brain.call("transcript", &json!({"path": std::path::absolute(path)?}));
+    let converted = brain.call("transcript", &json!({"path": std::path::absolute(path)?, "sessionKey": session_key}));
     let lines: Vec<Line> = serde_json::from_value(converted.with_context(|| neither(&name))?["lines"].take())?;
     anyhow::ensure!(!lines.is_empty(), "{}: it holds no turn", neither(&name));
     Ok(Box::new(lines.into_iter().map(move |line| Ok(Line { place: name.clone(), ..line }))))

@@ -65,7 +65,7 @@ impl<'a> Replay<'a> {
                 return self.emit(Step::Error { message: format!("{}: {}: {failure}", line.place, line.hook) });
             }
         };
-        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let (session, sender) = (text(&line.ctx["sessionKey"]), text(&line.ctx["senderId"]));
         let step = match method {
             "before_prompt_build" => {

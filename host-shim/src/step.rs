@@ -81,14 +81,15 @@ impl Step {
         match self {
             Self::Prompt { now, session, sender, prompt, anchor, ms } => {
                 let from = sender.as_ref().map(|sender| format!(", from {sender}")).unwrap_or_default();
-                writeln!(out, "\n{}  {}{from}", local(now), session.as_deref().unwrap_or("no session"))?;
+                writeln!(out, "\n{}  {}{from}", local(now), name(session))?;
                 quote(out, "> ", prompt)?;
                 writeln!(out, "  {} ({ms:.1} ms)", if anchor.is_some() { "anchor" } else { "no anchor" })?;
                 quote(out, "  | ", anchor.as_deref().unwrap_or_default())
             }
-            Self::Capture { captured, duplicates, ms, .. } => {
+            Self::Capture { session, captured, duplicates, ms, .. } => {
                 let again = if *duplicates > 0 { format!(", {duplicates} already kept") } else { String::new() };
-                writeln!(out, "  captured {}{again} ({ms:.1} ms)", captured.len())?;
+                // Turns of different sessions overlap, so this need not follow its own prompt.
+                writeln!(out, "  captured {} in {}{again} ({ms:.1} ms)", captured.len(), name(session))?;
                 captured.iter().try_for_each(|message| {
                     let mark = if message["trusted"] == false { " (untrusted)" } else { "" };
                     let line = format!("{}{mark}: {}", field(message, "speaker"), excerpt(field(message, "text")));
@@ -113,6 +114,10 @@ impl Step {
             }
         }
     }
+}
+
+fn name(session: &Option<String>) -> &str {
+    session.as_deref().unwrap_or("an unnamed session")
 }
 
 fn field<'a>(object: &'a Value, name: &str) -> &'a str {

@@ -5,12 +5,20 @@ import { once } from "node:events";
 import fs from "node:fs/promises";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import process from "node:process";
+import { setInterval } from "node:timers";
 
 import { register, report, settings } from "./host.js";
 
 const { service, recall, say } = await register();
 const delay = monitorEventLoopDelay({ resolution: 1 });
 delay.enable();
+// On a busy machine the delay is mostly the scheduler's, so the loop's own work between two ticks is measured too.
+let [longestWork, worked] = [0, process.threadCpuUsage()];
+setInterval(() => {
+  const { user, system } = process.threadCpuUsage(worked);
+  [longestWork, worked] = [Math.max(longestWork, user + system), process.threadCpuUsage()];
+}, 1).unref();
+
 service.start();
 await recall("Is the model loaded?");
 report({ step: "open" });
@@ -24,4 +32,4 @@ report({ step: "free" });
 await Promise.all(turns);
 await service.stop();
 process.stdin.destroy();
-report({ longestDelayMs: delay.max / 1e6, p99Ms: delay.percentile(99) / 1e6 });
+report({ longestDelayMs: delay.max / 1e6, longestWorkMs: longestWork / 1e3 });

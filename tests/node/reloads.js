@@ -1,4 +1,4 @@
-// A hundred reloads, each with three registrations and a turn. Reports what the process holds afterwards.
+// Reloads, each with three registrations and a turn. Reports what the process holds along the way.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
@@ -9,10 +9,10 @@ import { register, report, settings } from "./host.js";
 
 /** SQLite maps a database's shared memory once for each copy of SQLite that has it open. */
 const mappings = () => fs.readFileSync("/proc/self/maps", "utf8").split("\n").filter((line) => line.endsWith(`${settings.path}-shm`));
-const megabytes = () => Math.round(process.memoryUsage.rss() / 1e5) / 10;
+const reloads = Number(process.argv[5]);
 
 const resident = [];
-for (let reload = 1; reload <= 100; reload++) {
+for (let reload = 1; reload <= reloads; reload++) {
   const [full, discovery, another] = [await register(), await register(), await register()];
   full.service.start();
   await discovery.say(`The code of locker ${reload} is kept in drawer ${reload}.`);
@@ -24,9 +24,11 @@ for (let reload = 1; reload <= 100; reload++) {
     assert.ok(waited < 6000, `the brain is still open after reload ${reload}`);
     await sleep(10);
   }
-  if (reload % 20 === 0) {
+  if (reload % Math.ceil(reloads / 5) === 0) {
     globalThis.gc?.();
-    resident.push({ reload, megabytes: megabytes(), heap: Math.round(process.memoryUsage().heapTotal / 1e5) / 10 });
+    // Node never unloads a module, so its own heap grows with each copy of the loader.
+    const { rss, heapTotal, heapUsed } = process.memoryUsage();
+    resident.push({ reload, nativeMb: Math.round((rss - heapTotal) / 1e6), scriptMb: Math.round(heapUsed / 1e6) });
   }
 }
-report({ resident, threads: fs.readdirSync("/proc/self/task").length });
+report({ reloads, resident, threads: fs.readdirSync("/proc/self/task").length });

@@ -14,9 +14,10 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// The folder that users install.
+/// The folder that users install: the one just built, unless `CAUSEWAY_PACKAGE` names another.
 pub fn package() -> PathBuf {
-    present(root().join("dist/causeway"), "cargo xtask dist")
+    let chosen = std::env::var_os("CAUSEWAY_PACKAGE").map(PathBuf::from);
+    present(chosen.unwrap_or_else(|| root().join("dist/causeway")), "cargo xtask dist")
 }
 
 /// The package's library, loaded into this process.

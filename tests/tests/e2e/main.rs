@@ -5,3 +5,4 @@ mod abi_fuzz;
 mod c_hosts;
 mod node;
 mod replay;
+mod soak;

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use causeway_tests::{node, package, root, run};
+use causeway_tests::{node, package, root, rounds, run};
 use serde_json::json;
 
 fn script(name: &str, state: &Path) -> Command {
@@ -24,17 +24,17 @@ fn script(name: &str, state: &Path) -> Command {
 }
 
 #[test]
-fn a_hundred_reloads_share_one_engine_and_leave_none() {
-    let state = tempfile::tempdir().unwrap();
-    let figures = run(&mut script("reloads.js", state.path()));
-    assert!(figures.contains(r#""reload":100"#), "{figures}");
+fn reloads_share_one_engine_and_leave_none() {
+    let (state, reloads) = (tempfile::tempdir().unwrap(), rounds(10));
+    let figures = run(script("reloads.js", state.path()).arg(reloads.to_string()));
+    assert!(figures.contains(&format!(r#""reloads":{reloads}"#)), "{figures}");
     println!("{figures}");
 }
 
 #[test]
 fn exiting_while_the_model_loads_ends_with_code_zero() {
     let mut random = fastrand::Rng::with_seed(7);
-    for round in 0..causeway_tests::rounds(6) {
+    for round in 0..rounds(6) {
         let (state, how) = (tempfile::tempdir().unwrap(), if round % 3 == 2 { "return" } else { "exit" });
         run(script("exit.js", state.path()).arg(how).arg(random.u32(..300).to_string()));
     }

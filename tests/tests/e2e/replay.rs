@@ -135,7 +135,7 @@ fn a_transcript_is_replayed_as_turns() {
         "Mon 2026-03-02 09:00 GMT",
         "> My bicycle is a green Brompton.",
         "no anchor (",
-        "captured 2 (",
+        "captured 2 in agent:main:main (",
         ": A good choice.",
     ] {
         assert!(output.contains(wanted), "{wanted:?} is not in:\n{output}");
