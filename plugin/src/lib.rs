@@ -10,6 +10,7 @@ mod inspector;
 mod methods;
 pub mod node;
 pub mod openclaw;
+mod telemetry;
 
 pub use fault::{Code, Fault};
 pub use host::{Host, Surroundings};

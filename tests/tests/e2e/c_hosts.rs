@@ -5,7 +5,7 @@ use std::{
     process::Command,
 };
 
-use causeway_tests::{package, root, rounds, run};
+use causeway_tests::{causeway, package, root, rounds, run};
 use serde_json::json;
 
 /// A header beside the source comes before the package's, which is how a frozen client keeps its own.
@@ -51,4 +51,17 @@ fn leaving_main_while_the_model_loads_ends_with_code_zero() {
     for how in ["exit", "close"].into_iter().cycle().take(rounds(6)) {
         run(Command::new(&program).arg(config(folder.path())).arg(random.u32(..400).to_string()).arg(how));
     }
+}
+
+/// ONNX Runtime's telemetry would leave a device id in the cache folder.
+#[test]
+fn neither_the_library_nor_the_command_leaves_anything_in_the_home_folder() {
+    let (folder, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let as_user =
+        |command: &mut Command| run(command.env_clear().env("HOME", home.path()).env("XDG_CACHE_HOME", home.path()));
+    as_user(Command::new(compile("examples/c/host.c", folder.path())).arg(config(folder.path())));
+    let status = as_user(causeway(home.path()).args(["--json", "status", "--db"]).arg(folder.path().join("brain.db")));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&status).unwrap()["semantic"], true);
+    let left: Vec<_> = std::fs::read_dir(&home).unwrap().collect();
+    assert!(left.is_empty(), "{left:?}");
 }
