@@ -1,7 +1,7 @@
 //! Finds facts in a message by grammar alone. A missed fact is cheap, since the message can still be
 //! searched, and a wrong one is expensive: every rule here errs towards silence.
 
-mod clauses;
+pub(crate) mod clauses;
 mod structure;
 
 use jiff::{Timestamp, civil::Date};
@@ -18,10 +18,10 @@ use crate::{
 
 const BATCH: usize = 64;
 /// A longer message is a pasted document more often than the user's own account.
-const LONGEST_MESSAGE: usize = 8000;
+pub(crate) const LONGEST_MESSAGE: usize = 8000;
 const LONGEST_SENTENCE: usize = 420;
-const USER_CONFIDENCE: f32 = 0.8;
-const ASSISTANT_CONFIDENCE: f32 = 0.6;
+pub(crate) const USER_CONFIDENCE: f32 = 0.8;
+pub(crate) const ASSISTANT_CONFIDENCE: f32 = 0.6;
 
 /// Whose words these are, which decides what may be believed.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,23 +1,23 @@
-//! A model's verdicts on facts.
+//! Review by a model: candidates, then its verdicts, then the gates, then commit. The model only returns JSON.
+//!
+//! A job is leased, answered by whoever has a model, and submitted. Between the two, the brain keeps only
+//! the ids that the job was made of, so whatever is forgotten meanwhile is simply not there to be judged.
 
-use jiff::Timestamp;
+mod by_hand;
+mod gates;
+mod lease;
+mod provider;
+mod reply;
+mod run;
+mod sheet;
+mod spending;
+mod wording;
 
-use crate::{Brain, Result, store::Db};
+pub use by_hand::{Committed, Listing, Waiting};
+pub use gates::{Outcome, Refusal};
+pub use lease::{Answer, Job};
+pub use run::{Estimate, Ran, Run};
+pub use spending::{Spending, Spent};
 
+/// The ledger's entry for why the last job failed. Every process shows it in `status`.
 pub(crate) const LAST_FAILURE: &str = "review-failure";
-
-#[derive(Debug, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Spending {
-    pub is_used_up: bool,
-}
-
-impl Brain {
-    pub(crate) fn spending(&self, _: &Db, _: Timestamp) -> Result<Spending> {
-        Ok(Spending { is_used_up: false })
-    }
-
-    pub(crate) fn review_if_due(&self, _: Timestamp) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-}

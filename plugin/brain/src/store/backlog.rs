@@ -33,6 +33,10 @@ impl Db<'_> {
         Ok(self.run("DELETE FROM backlog WHERE stage = ? AND item = ?", params![stage, item])? > 0)
     }
 
+    pub fn is_queued(&self, stage: Stage, item: i64) -> Result<bool> {
+        Ok(self.number("SELECT EXISTS (SELECT 1 FROM backlog WHERE stage = ? AND item = ?)", params![stage, item])? == 1)
+    }
+
     /// The first items that are due by a time.
     pub fn due(&self, stage: Stage, now: Timestamp, most: usize) -> Result<Vec<i64>> {
         let sql = "SELECT item FROM backlog WHERE stage = ? AND due <= ? ORDER BY item LIMIT ?";
