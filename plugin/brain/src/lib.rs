@@ -5,6 +5,7 @@
 mod anchor;
 mod audience;
 mod brain;
+pub mod browse;
 mod capture;
 pub mod config;
 pub mod dream;

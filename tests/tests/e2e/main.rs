@@ -3,6 +3,11 @@
 mod abi;
 mod abi_fuzz;
 mod c_hosts;
+mod inspector;
 mod node;
 mod replay;
+<<<<<<< HEAD
 mod soak;
+=======
+mod review;
+>>>>>>> 77e02a0 (Add the review commands and the inspector)

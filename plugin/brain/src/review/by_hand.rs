@@ -114,7 +114,9 @@ impl Brain {
             })?;
             ready.sort();
             for batch in ready.chunks(PER_TRANSACTION) {
-                for status in self.edit(scope, |view| commit_in_order(view, batch.iter().map(|&(_, id)| id).collect()))? {
+                for status in
+                    self.edit(scope, |view| commit_in_order(view, batch.iter().map(|&(_, id)| id).collect()))?
+                {
                     *match status {
                         Status::Held => &mut counts.held,
                         Status::Rejected => &mut counts.rejected,

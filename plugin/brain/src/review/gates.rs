@@ -10,8 +10,8 @@ use super::{
     wording::{self, Objection, require},
 };
 use crate::{
-    Basis, CONFIDENT, Error, Fact, FactId, Kind, Link, Message, MessageId, Period, Relation, Result, Role, Statement, Status,
-    Verdict, day_of,
+    Basis, CONFIDENT, Error, Fact, FactId, Kind, Link, Message, MessageId, Period, Relation, Result, Role, Statement,
+    Status, Verdict, day_of,
     extract::{self, ASSISTANT_CONFIDENCE, LONGEST_MESSAGE, USER_CONFIDENCE},
     gate,
     language::Language,
@@ -71,18 +71,28 @@ pub struct Gates<'a> {
 
 impl<'a> Gates<'a> {
     pub fn apply(view: &'a View<'a>, sheet: Option<&'a Sheet>, reply: Reply) -> Result<Self> {
-        let mut gates = Self { view, sheet, additions: HashMap::new(), outcome: Outcome::default(), judged: Vec::new() };
+        let mut gates =
+            Self { view, sheet, additions: HashMap::new(), outcome: Outcome::default(), judged: Vec::new() };
         gates.each("verdicts", reply.verdicts, Self::judge)?;
         gates.each("facts", reply.facts, Self::add)?;
         gates.each("links", reply.links, Self::link)?;
         Ok(gates)
     }
 
-    fn each<T>(&mut self, list: &str, entries: Option<Vec<Entry<T>>>, gate: fn(&mut Self, T) -> Result<(), Stop>) -> Result<()> {
+    fn each<T>(
+        &mut self,
+        list: &str,
+        entries: Option<Vec<Entry<T>>>,
+        gate: fn(&mut Self, T) -> Result<(), Stop>,
+    ) -> Result<()> {
         for (place, Entry(entry)) in entries.into_iter().flatten().enumerate() {
-            match entry.map_or(Err("a field is missing, or has a value that is not allowed".into()), |entry| gate(self, entry)) {
+            match entry
+                .map_or(Err("a field is missing, or has a value that is not allowed".into()), |entry| gate(self, entry))
+            {
                 Ok(()) => {}
-                Err(Stop::Refused(reason)) => self.outcome.refused.push(Refusal { entry: format!("{list}[{place}]"), reason }),
+                Err(Stop::Refused(reason)) => {
+                    self.outcome.refused.push(Refusal { entry: format!("{list}[{place}]"), reason })
+                }
                 Err(Stop::Failed(error)) => return Err(error),
             }
         }
@@ -122,14 +132,20 @@ impl<'a> Gates<'a> {
             }
             Ruling::Reject => {
                 require(fact.kind.is_spoken(), "what Causeway derives cannot be rejected")?;
-                let is_marked = fact.role == Role::User && Language::of(&fact.quote).cues.revision.is_match(&text::simplified(&fact.quote));
+                let is_marked = fact.role == Role::User
+                    && Language::of(&fact.quote).cues.revision.is_match(&text::simplified(&fact.quote));
                 let corrects = is_marked && !self.view.graph()?.from(fact.id, Relation::Supersedes).is_empty();
                 require(self.sheet.is_none() || !corrects, "the user's own correction stands")?;
                 self.record(fact, Verdict::Rejected)?;
                 self.outcome.rejected += 1;
             }
             Ruling::Restate => {
-                let wording = judgement.text.as_deref().map(str::trim).filter(|text| !text.is_empty()).ok_or("there is no text to restate it with")?;
+                let wording = judgement
+                    .text
+                    .as_deref()
+                    .map(str::trim)
+                    .filter(|text| !text.is_empty())
+                    .ok_or("there is no text to restate it with")?;
                 let statement = self.restate(&fact, wording)?;
                 self.record(Fact { statement, basis: Basis::Inferred, ..fact }, Verdict::Approved)?;
                 self.outcome.restated += 1;
@@ -144,20 +160,38 @@ impl<'a> Gates<'a> {
             wording::condense(&fact.text, wording)?;
             return Ok(Statement { text: wording.into(), ..fact.statement.clone() });
         }
-        require(fact.kind.is_spoken() && fact.evidence.len() == 1, "only a fact that rests on one message can be restated")?;
+        require(
+            fact.kind.is_spoken() && fact.evidence.len() == 1,
+            "only a fact that rests on one message can be restated",
+        )?;
         let message = self.message(fact.sources().next())?;
         let statement = self.statement(&message, &fact.quote, Some(wording), fact.kind, fact.confidence)?;
-        let keeps_structure = (fact.key.is_none() || statement.key.is_some()) && (fact.cause.is_none() || statement.cause.is_some());
+        let keeps_structure =
+            (fact.key.is_none() || statement.key.is_some()) && (fact.cause.is_none() || statement.cause.is_some());
         require(keeps_structure, "the wording loses the fact's key or its reason")?;
-        Ok(Statement { when: fact.when.or(statement.when), subject: statement.subject.clone().or(fact.subject.clone()), ..statement })
+        Ok(Statement {
+            when: fact.when.or(statement.when),
+            subject: statement.subject.clone().or(fact.subject.clone()),
+            ..statement
+        })
     }
 
-    fn statement(&self, message: &Message, quote: &str, wording: Option<&str>, kind: Kind, confidence: f32) -> Result<Statement, Stop> {
+    fn statement(
+        &self,
+        message: &Message,
+        quote: &str,
+        wording: Option<&str>,
+        kind: Kind,
+        confidence: f32,
+    ) -> Result<Statement, Stop> {
         let grounded = wording::ground(&message.text, quote, wording)?;
         let plain = Statement { quote: grounded.quote.into(), ..Statement::plain(kind, &grounded.text, confidence) };
         let statement = extract::describe(plain, day_of(message.time, self.view.zone));
         if matches!(statement.kind, Kind::Fact | Kind::Preference | Kind::Rule) || statement.key.is_some() {
-            require(confidence >= CONFIDENT || message.role != Role::User, "a profile fact needs a confidence of 0.75")?;
+            require(
+                confidence >= CONFIDENT || message.role != Role::User,
+                "a profile fact needs a confidence of 0.75",
+            )?;
             require(!extract::is_passing(grounded.claim), "a passing state is not a profile fact")?;
         }
         Ok(statement)
@@ -165,17 +199,23 @@ impl<'a> Gates<'a> {
 
     fn add(&mut self, addition: Addition) -> Result<(), Stop> {
         let Addition { kind, confidence, .. } = addition;
-        let message = self.message(self.sheet.map_or_else(|| addition.message.parse().ok(), |sheet| sheet.message(&addition.message)))?;
+        let message = self.message(
+            self.sheet.map_or_else(|| addition.message.parse().ok(), |sheet| sheet.message(&addition.message)),
+        )?;
         require(message.trusted && matches!(message.role, Role::User | Role::Assistant), "the message is not trusted")?;
         require(text::width(&message.text) <= LONGEST_MESSAGE, "the message is a pasted document")?;
         require(kind.is_spoken() && (0.0..=1.0).contains(&confidence), "its kind or confidence is not allowed")?;
         let is_report = matches!(kind, Kind::Event | Kind::Change | Kind::Problem);
         require(message.role == Role::User || is_report, "only the assistant's reports of its work are kept")?;
         let ceiling = if message.role == Role::User { USER_CONFIDENCE } else { ASSISTANT_CONFIDENCE };
-        let statement = self.statement(&message, &addition.quote, addition.text.as_deref(), kind, confidence.min(ceiling))?;
+        let statement =
+            self.statement(&message, &addition.quote, addition.text.as_deref(), kind, confidence.min(ceiling))?;
         let (cues, plain) = (&Language::of(&statement.text).cues, text::simplified(&statement.text).into_owned());
         let is_order = matches!(kind, Kind::Rule | Kind::Lesson | Kind::Decision | Kind::Commitment);
-        require(!cues.small_talk.is_match(&plain) && (is_order || !cues.request.is_match(&plain)), "it is small talk or a request")?;
+        require(
+            !cues.small_talk.is_match(&plain) && (is_order || !cues.request.is_match(&plain)),
+            "it is small talk or a request",
+        )?;
 
         let is_same = |known: &&Arc<Fact>| known.kind.is_spoken() && known.quote.contains(addition.quote.trim());
         let is_repeat = |known: &&Arc<Fact>| is_same(known) || text::gist(&known.text) == text::gist(&statement.text);
@@ -192,9 +232,14 @@ impl<'a> Gates<'a> {
         let fresh = |label: &str| self.under_review(label).or_else(|| self.additions.get(label).copied());
         let end = |label: &str| self.fact(fresh(label).or_else(|| self.sheet?.known_fact(label)));
         let (from, to, relation) = (end(&connection.from)?, end(&connection.to)?, connection.relation);
-        require(matches!(relation, Relation::Causes | Relation::Correlates | Relation::Relates), "only code decides that relation")?;
+        require(
+            matches!(relation, Relation::Causes | Relation::Correlates | Relation::Relates),
+            "only code decides that relation",
+        )?;
         require(fresh(&connection.from).or(fresh(&connection.to)).is_some(), "neither end is under review")?;
-        let counts = |fact: &Fact| fact.kind.is_spoken() && fact.status != Status::Rejected && fact.verdict != Some(Verdict::Rejected);
+        let counts = |fact: &Fact| {
+            fact.kind.is_spoken() && fact.status != Status::Rejected && fact.verdict != Some(Verdict::Rejected)
+        };
         require(from.id != to.id && counts(&from) && counts(&to), "a link joins two facts that stand")?;
         require(relation != Relation::Causes || self.may_precede(&from, &to), "a cause cannot come after its effect")?;
         let is_linked = self.view.graph()?.either_way(from.id, relation).iter().any(|(_, other)| other.id == to.id);
@@ -226,12 +271,18 @@ pub fn commit(view: &View, id: FactId) -> Result<Option<Status>> {
         return Ok(None);
     }
     let graph = view.graph()?;
-    let proposed = [Relation::Causes, Relation::Correlates, Relation::Relates].map(|relation| graph.either_way(id, relation));
+    let proposed =
+        [Relation::Causes, Relation::Correlates, Relation::Relates].map(|relation| graph.either_way(id, relation));
     let links: Vec<_> = proposed.into_iter().flatten().map(|(link, _)| link.clone()).collect();
     drop(graph);
     // A restated fact is still the user's own claim, and replaces older ones as that would.
-    let is_restated = view.message(fact.evidence[0].message)?.is_some_and(|message| Fact::new(fact.statement.clone(), fact.basis, &message).id != id);
-    let kept = gate::commit(view, Fact { basis: if is_restated { Basis::Extracted } else { fact.basis }, ..Fact::clone(&fact) })?;
+    let is_restated = view
+        .message(fact.evidence[0].message)?
+        .is_some_and(|message| Fact::new(fact.statement.clone(), fact.basis, &message).id != id);
+    let kept = gate::commit(
+        view,
+        Fact { basis: if is_restated { Basis::Extracted } else { fact.basis }, ..Fact::clone(&fact) },
+    )?;
     let mut stored = Fact::clone(&*view.graph()?.require(kept)?);
     if kept == id {
         stored.basis = fact.basis;

@@ -35,7 +35,8 @@ const GRACE: SignedDuration = SignedDuration::from_secs(30);
 const FAILURE_WIDTH: usize = 300;
 
 /// The provider objects to this very request, so waiting would not help.
-static BAD_REQUEST: Lazy<Regex> = Lazy::new(|| Regex::new(r"(?i)(?:^|HTTP|status(?: code)?)\W*(?:400|413|422)\b").expect("it is a constant"));
+static BAD_REQUEST: Lazy<Regex> =
+    Lazy::new(|| Regex::new(r"(?i)(?:^|HTTP|status(?: code)?)\W*(?:400|413|422)\b").expect("it is a constant"));
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -133,7 +134,11 @@ impl Brain {
     pub(super) fn next_job(&self, urgent: bool, now: Timestamp) -> Result<Option<Job>> {
         if !self.config.review.enabled {
             let is_stale = self.read(|access| access.db.entry::<String>(LAST_FAILURE))?.is_some();
-            return if is_stale { self.write(|access| access.db.delete_entry(LAST_FAILURE)).map(|()| None) } else { Ok(None) };
+            return if is_stale {
+                self.write(|access| access.db.delete_entry(LAST_FAILURE)).map(|()| None)
+            } else {
+                Ok(None)
+            };
         }
         if urgent {
             self.extract_some()?;
@@ -160,7 +165,14 @@ impl Brain {
     }
 
     /// Leases the largest job from the start of a queue that cannot cost more than the allowance.
-    pub(super) fn offer(&self, access: &Transaction, stage: Stage, queue: &[i64], allowance: u64, now: Timestamp) -> Result<Offer> {
+    pub(super) fn offer(
+        &self,
+        access: &Transaction,
+        stage: Stage,
+        queue: &[i64],
+        allowance: u64,
+        now: Timestamp,
+    ) -> Result<Offer> {
         let (db, review) = (access.db, &self.config.review);
         if let Some(lease) = db.entry::<Lease>(LEASE)? {
             if now.duration_since(lease.since).abs() < lease.until.duration_since(lease.since) {
@@ -184,13 +196,40 @@ impl Brain {
                 }
                 continue;
             }
-            let (id, day, items) = (format!("j-{:016x}", fastrand::u64(..)), day_of(now, &self.zone), sheet.items.clone());
-            let until = now.checked_add(SignedDuration::from_secs(review.timeout_seconds as i64) + GRACE).unwrap_or(Timestamp::MAX);
-            Account::change(db, day, |account| *account = Account { tokens: account.tokens.saturating_add(reserved), wanted: 0 })?;
+            let (id, day, items) =
+                (format!("j-{:016x}", fastrand::u64(..)), day_of(now, &self.zone), sheet.items.clone());
+            let until = now
+                .checked_add(SignedDuration::from_secs(review.timeout_seconds as i64) + GRACE)
+                .unwrap_or(Timestamp::MAX);
+            Account::change(db, day, |account| {
+                *account = Account { tokens: account.tokens.saturating_add(reserved), wanted: 0 }
+            })?;
             let prompt_tokens = reserved - prompt.max_tokens;
-            db.put_entry(LEASE, &Lease { id: id.clone(), sheet, digest: digest(&[&prompt.text]), since: now, until, day, reserved, prompt_tokens })?;
+            db.put_entry(
+                LEASE,
+                &Lease {
+                    id: id.clone(),
+                    sheet,
+                    digest: digest(&[&prompt.text]),
+                    since: now,
+                    until,
+                    day,
+                    reserved,
+                    prompt_tokens,
+                },
+            )?;
             let (model, timeout_seconds) = (review.model.clone(), review.timeout_seconds);
-            return Ok(Offer::Job(Job { id, system: prompt.system, prompt: prompt.text, max_tokens: prompt.max_tokens, model, timeout_seconds }, items));
+            return Ok(Offer::Job(
+                Job {
+                    id,
+                    system: prompt.system,
+                    prompt: prompt.text,
+                    max_tokens: prompt.max_tokens,
+                    model,
+                    timeout_seconds,
+                },
+                items,
+            ));
         }
     }
 
@@ -200,22 +239,33 @@ impl Brain {
         let settled = self.write(|access| {
             let db = access.db;
             let lease = db.entry::<Lease>(LEASE)?.filter(|lease| lease.id == job);
-            let lease = lease.ok_or_else(|| Error::NotFound(format!("job {job:?} is not out: it was answered, or its time ran out")))?;
+            let lease = lease.ok_or_else(|| {
+                Error::NotFound(format!("job {job:?} is not out: it was answered, or its time ran out"))
+            })?;
             let estimate = reply.map_or(0, |reply| lease.prompt_tokens + tokens(reply));
             let spent = answer.tokens.filter(|&tokens| tokens > 0).unwrap_or(estimate);
             db.delete_entry(LEASE)?;
-            Account::change(db, lease.day, |account| account.tokens = account.tokens.saturating_sub(lease.reserved).saturating_add(spent))?;
+            Account::change(db, lease.day, |account| {
+                account.tokens = account.tokens.saturating_sub(lease.reserved).saturating_add(spent)
+            })?;
 
             let sheet = &lease.sheet;
-            let left = sheet.items.iter().find_map(|&item| sheet::message_of(db, sheet.stage, item).transpose()).transpose()?;
+            let left = sheet
+                .items
+                .iter()
+                .find_map(|&item| sheet::message_of(db, sheet.stage, item).transpose())
+                .transpose()?;
             let moot = Settled { outcome: Outcome::default(), tokens: spent, is_outage: false };
             let Some(scope) = left.map(|message| self.config.scope(&message.origin)) else { return Ok(moot) };
             let (view, error) = (access.view(&scope), answer.error.as_deref().unwrap_or_default());
             // A dream may have written a summary anew under the same id.
-            let is_stale = sheet.stage == Stage::Rewrite && digest(&[&sheet.prompt(&view, Labels::Short)?.text]) != lease.digest;
+            let is_stale =
+                sheet.stage == Stage::Rewrite && digest(&[&sheet.prompt(&view, Labels::Short)?.text]) != lease.digest;
             let (failure, is_outage) = match parsed {
                 Some(Ok(_)) if is_stale => return Ok(moot),
-                Some(Ok(reply)) => return Ok(Settled { outcome: accept(&view, sheet, reply)?, tokens: spent, is_outage: false }),
+                Some(Ok(reply)) => {
+                    return Ok(Settled { outcome: accept(&view, sheet, reply)?, tokens: spent, is_outage: false });
+                }
                 Some(Err(error)) => (error.to_string(), false),
                 None => (without_memory(&view, sheet, error)?, !BAD_REQUEST.is_match(error)),
             };
@@ -241,7 +291,9 @@ fn due(db: &Db, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)
     let Some((&first, &last)) = queue.first().zip(queue.last()) else {
         return Ok(Some((Stage::Rewrite, db.due(Stage::Rewrite, now, WINDOW)?)).filter(|(_, queue)| !queue.is_empty()));
     };
-    let has_waited = |item, wait| Ok::<_, Error>(db.message_at(item)?.is_none_or(|message| now.duration_since(message.time).abs() >= wait));
+    let has_waited = |item, wait| {
+        Ok::<_, Error>(db.message_at(item)?.is_none_or(|message| now.duration_since(message.time).abs() >= wait))
+    };
     let is_due = urgent || queue.len() >= MOST_ITEMS * 2 || has_waited(last, IDLE)? || has_waited(first, LONGEST_WAIT)?;
     Ok(is_due.then_some((Stage::Review, queue)))
 }
@@ -281,15 +333,29 @@ fn miss(db: &Db, stage: Stage, item: i64) -> Result<()> {
 
 /// A provider's error may quote the prompt. It is kept where `forget` does not look, so the job's words are taken out.
 fn without_memory(view: &View, sheet: &Sheet, error: &str) -> Result<String> {
-    let messages = sheet.messages.iter().map(|&id| Ok(view.message(id)?.map(|message| format!("{} {}", message.speaker, message.text))));
+    let messages = sheet
+        .messages
+        .iter()
+        .map(|&id| Ok(view.message(id)?.map(|message| format!("{} {}", message.speaker, message.text))));
     let mut texts = messages.collect::<Result<Vec<_>>>()?;
     let graph = view.graph()?;
     texts.extend(sheet.facts.iter().chain(&sheet.known).map(|&id| graph.get(id).map(|fact| fact.text.clone())));
-    let Some(texts) = texts.into_iter().collect::<Option<Vec<_>>>() else { return Ok("the model's call failed".into()) };
+    let Some(texts) = texts.into_iter().collect::<Option<Vec<_>>>() else {
+        return Ok("the model's call failed".into());
+    };
     let remembered = text::gist(&texts.join(" "));
-    let error = view.config.review.api_key.iter().filter(|key| !key.is_empty()).fold(error.to_owned(), |error, key| error.replace(key, text::MASK));
+    let error = view
+        .config
+        .review
+        .api_key
+        .iter()
+        .filter(|key| !key.is_empty())
+        .fold(error.to_owned(), |error, key| error.replace(key, text::MASK));
     let error = text::mask(text::head(&error, FAILURE_WIDTH * 10)).replace("\\n", " ");
-    let mut words: Vec<_> = error.split_whitespace().map(|word| if text::gist(word).is_disjoint(&remembered) { word } else { "…" }).collect();
+    let mut words: Vec<_> = error
+        .split_whitespace()
+        .map(|word| if text::gist(word).is_disjoint(&remembered) { word } else { "…" })
+        .collect();
     words.dedup();
     Ok(text::clip(&words.join(" "), FAILURE_WIDTH))
 }

@@ -22,7 +22,8 @@ use crate::{
 const JOBS_PER_ROUND: usize = 4;
 
 fn target(review: &ReviewConfig) -> Result<ServiceTarget, String> {
-    let (provider, model) = Option::zip(review.provider, review.model.clone()).ok_or("review.provider and review.model are not set")?;
+    let (provider, model) =
+        Option::zip(review.provider, review.model.clone()).ok_or("review.provider and review.model are not set")?;
     let (adapter, usual_url, variable) = match provider {
         Provider::Openai => (AdapterKind::OpenAI, "https://api.openai.com/v1", "OPENAI_API_KEY"),
         Provider::Anthropic => (AdapterKind::Anthropic, "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
@@ -37,11 +38,17 @@ fn target(review: &ReviewConfig) -> Result<ServiceTarget, String> {
     let key = match review.api_key.clone() {
         Some(key) => key,
         // A provider's key from the environment goes to that provider alone.
-        None if is_usual => std::env::var(variable).map_err(|_| format!("there is no key: set review.apiKey or {variable}"))?,
+        None if is_usual => {
+            std::env::var(variable).map_err(|_| format!("there is no key: set review.apiKey or {variable}"))?
+        }
         // Local servers need none, but genai does.
         None => "none".into(),
     };
-    Ok(ServiceTarget { endpoint: Endpoint::from_owned(url.as_str()), auth: AuthData::from_single(key), model: ModelIden::new(adapter, model) })
+    Ok(ServiceTarget {
+        endpoint: Endpoint::from_owned(url.as_str()),
+        auth: AuthData::from_single(key),
+        model: ModelIden::new(adapter, model),
+    })
 }
 
 /// genai's own wording can hold the whole request.
@@ -52,7 +59,9 @@ fn describe(error: genai::Error) -> String {
             webc::Error::Reqwest(error) => with_causes(&error.without_url()),
             _ => "the server's answer is not JSON; check review.url".into(),
         },
-        genai::Error::ChatResponseGeneration { .. } => "the server's answer is not a chat reply; check review.provider".into(),
+        genai::Error::ChatResponseGeneration { .. } => {
+            "the server's answer is not a chat reply; check review.provider".into()
+        }
         error => error.to_string(),
     }
 }
@@ -66,7 +75,8 @@ impl Brain {
             let client = Client::builder().build().map_err(describe)?;
             client.exec_chat(target(&self.config.review)?, request, Some(&options)).await.map_err(describe)
         };
-        match RUNTIME.block_on(async { tokio::time::timeout(Duration::from_secs(job.timeout_seconds), exchange).await }) {
+        match RUNTIME.block_on(async { tokio::time::timeout(Duration::from_secs(job.timeout_seconds), exchange).await })
+        {
             Ok(Ok(response)) => Answer {
                 tokens: response.usage.total_tokens.and_then(|total| total.try_into().ok()),
                 reply: Some(response.into_texts().concat()),

@@ -74,7 +74,8 @@ impl Reply {
             let mut objects = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<&RawValue>();
             let length = match objects.next() {
                 Some(Ok(object)) => {
-                    let is_answer = |reply: &Self| reply.verdicts.is_some() || reply.facts.is_some() || reply.links.is_some();
+                    let is_answer =
+                        |reply: &Self| reply.verdicts.is_some() || reply.facts.is_some() || reply.links.is_some();
                     found = serde_json::from_str(object.get()).ok().filter(is_answer).or(found);
                     object.get().len()
                 }
@@ -82,7 +83,9 @@ impl Reply {
             };
             rest = &rest[start + length..];
         }
-        found.ok_or_else(|| Error::Invalid("the reply holds no complete JSON object with a list of verdicts, facts or links".into()))
+        found.ok_or_else(|| {
+            Error::Invalid("the reply holds no complete JSON object with a list of verdicts, facts or links".into())
+        })
     }
 }
 
@@ -119,7 +122,9 @@ mod tests {
     fn what_is_not_an_answer_is_refused() {
         let echo = r#"{"messages":[{"id":"m1","facts":[]}]}"#;
         let unclosed = r#"{"a":"#.repeat(100_000);
-        for reply in ["", "All fine!", "{}", &GOOD[..40], r#"{"verdicts":"yes"}"#, echo, &echo[..echo.len() - 1], &unclosed] {
+        for reply in
+            ["", "All fine!", "{}", &GOOD[..40], r#"{"verdicts":"yes"}"#, echo, &echo[..echo.len() - 1], &unclosed]
+        {
             assert!(Reply::parse(reply).is_err(), "{reply:.60}");
         }
     }

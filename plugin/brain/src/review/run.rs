@@ -71,13 +71,20 @@ impl Brain {
             for stage in STAGES {
                 let mut queue = self.waiting_since(access.db, stage, run.since)?;
                 while !queue.is_empty() {
-                    let packed = sheet::pack(access, &self.config, stage, &Vec::from_iter(queue.iter().copied().take(WINDOW)), MOST_ITEMS)?;
+                    let packed = sheet::pack(
+                        access,
+                        &self.config,
+                        stage,
+                        &Vec::from_iter(queue.iter().copied().take(WINDOW)),
+                        MOST_ITEMS,
+                    )?;
                     let items = packed.sheet.iter().flat_map(|(_, sheet)| &sheet.items);
                     for item in packed.idle.iter().chain(items) {
                         queue.remove(item);
                     }
                     let Some((scope, sheet)) = packed.sheet else { continue };
-                    *(if stage == Stage::Review { &mut estimate.messages } else { &mut estimate.summaries }) += sheet.items.len();
+                    *(if stage == Stage::Review { &mut estimate.messages } else { &mut estimate.summaries }) +=
+                        sheet.items.len();
                     estimate.jobs += 1;
                     estimate.tokens += sheet.prompt(&access.view(&scope), Labels::Short)?.likely_tokens;
                 }
@@ -87,7 +94,13 @@ impl Brain {
     }
 
     /// Stops at the budget, or when the model cannot be reached. What was not reviewed waits as it did before.
-    pub fn review_run(&self, caller: &Caller, run: &Run, start: Timestamp, mut ask: impl FnMut(&Job, &Ran) -> Answer) -> Result<Ran> {
+    pub fn review_run(
+        &self,
+        caller: &Caller,
+        run: &Run,
+        start: Timestamp,
+        mut ask: impl FnMut(&Job, &Ran) -> Answer,
+    ) -> Result<Ran> {
         caller.administers(&self.config)?;
         while self.extract_some()? {}
         let (mut ran, mut failures, clock) = (Ran::default(), 0, clock(start));
@@ -103,7 +116,11 @@ impl Brain {
                     for &item in &window {
                         if access.db.is_queued(stage, item)? { &mut waiting } else { &mut done }.push(item);
                     }
-                    if done.is_empty() { self.offer(access, stage, &waiting, left, clock()) } else { Ok(Offer::Cleared(done)) }
+                    if done.is_empty() {
+                        self.offer(access, stage, &waiting, left, clock())
+                    } else {
+                        Ok(Offer::Cleared(done))
+                    }
                 })?;
                 let (job, items) = match offer {
                     Offer::Job(job, items) => (job, items),
@@ -138,7 +155,9 @@ impl Brain {
     /// With no budget of its own, a run shares the day's with every other process.
     fn allowance(&self, db: &Db, run: &Run, spent: u64, now: Timestamp) -> Result<u64> {
         let today = self.spending(db, now)?;
-        Ok(run.budget.map_or(today.daily_tokens.saturating_sub(today.tokens_today), |budget| budget.saturating_sub(spent)))
+        Ok(run
+            .budget
+            .map_or(today.daily_tokens.saturating_sub(today.tokens_today), |budget| budget.saturating_sub(spent)))
     }
 
     pub(super) fn waiting_since(&self, db: &Db, stage: Stage, since: Option<Moment>) -> Result<BTreeSet<i64>> {

@@ -93,21 +93,27 @@ struct Line {
 /// The message that an item of a queue is, or first rests on.
 pub fn message_of(db: &Db, stage: Stage, item: i64) -> Result<Option<Message>> {
     match stage {
-        Stage::Rewrite => db.fact(FactId(item), None)?.map_or(Ok(None), |summary| db.message(summary.evidence[0].message)),
+        Stage::Rewrite => {
+            db.fact(FactId(item), None)?.map_or(Ok(None), |summary| db.message(summary.evidence[0].message))
+        }
         _ => db.message_at(item),
     }
 }
 
 /// The facts of a message that still wait for a verdict.
 pub fn unjudged(view: &View, message: MessageId) -> Result<Vec<Arc<Fact>>> {
-    let waits = |fact: &&Arc<Fact>| fact.basis == Basis::Extracted && fact.verdict.is_none() && fact.status != Status::Rejected;
+    let waits =
+        |fact: &&Arc<Fact>| fact.basis == Basis::Extracted && fact.verdict.is_none() && fact.status != Status::Rejected;
     Ok(view.graph()?.under(&Handle::Message(message)).filter(waits).cloned().collect())
 }
 
 /// Whether the gates could let through a fact that the rules missed here.
 pub fn may_hold_more(message: &Message) -> bool {
-    let is_claim = |clause: &clauses::Clause| !LEXICON.is_filler(clause.text) && is_asserted(&message.text, clause.quote);
-    message.role == Role::User && text::width(&message.text) <= LONGEST_MESSAGE && clauses::of(&message.text).iter().any(is_claim)
+    let is_claim =
+        |clause: &clauses::Clause| !LEXICON.is_filler(clause.text) && is_asserted(&message.text, clause.quote);
+    message.role == Role::User
+        && text::width(&message.text) <= LONGEST_MESSAGE
+        && clauses::of(&message.text).iter().any(is_claim)
 }
 
 pub struct Packed {
@@ -134,7 +140,9 @@ pub fn pack(access: &Transaction, config: &Config, stage: Stage, queue: &[i64], 
         }
         let view = access.view(&scope);
         let facts = match stage {
-            Stage::Rewrite => Vec::from_iter(view.graph()?.get(FactId(item)).filter(|summary| summary.is_current()).cloned()),
+            Stage::Rewrite => {
+                Vec::from_iter(view.graph()?.get(FactId(item)).filter(|summary| summary.is_current()).cloned())
+            }
             _ => unjudged(&view, message.id)?,
         };
         if facts.is_empty() && !(stage == Stage::Review && may_hold_more(&message)) {
@@ -168,12 +176,15 @@ impl Sheet {
     }
 
     pub fn add_known(&mut self, view: &View) -> Result<()> {
-        let messages = self.messages.iter().filter_map(|&id| view.message(id).transpose()).collect::<Result<Vec<_>>>()?;
+        let messages =
+            self.messages.iter().filter_map(|&id| view.message(id).transpose()).collect::<Result<Vec<_>>>()?;
         let Some(latest) = messages.iter().map(|message| message.time).max() else { return Ok(()) };
         let graph = view.graph()?;
         let is_other = |fact: &&Arc<Fact>| fact.is_current() && fact.kind.is_spoken() && !self.facts.contains(&fact.id);
-        let recent_of = |kind| graph.current(kind).rev().filter(|fact| fact.said() <= latest).filter(is_other).take(RECENT_KNOWN);
-        let mut known: Vec<_> = [Kind::Problem, Kind::Change, Kind::Decision, Kind::Event].into_iter().flat_map(recent_of).collect();
+        let recent_of =
+            |kind| graph.current(kind).rev().filter(|fact| fact.said() <= latest).filter(is_other).take(RECENT_KNOWN);
+        let mut known: Vec<_> =
+            [Kind::Problem, Kind::Change, Kind::Decision, Kind::Event].into_iter().flat_map(recent_of).collect();
         known.sort_by_key(|fact| std::cmp::Reverse(fact.said()));
         known.truncate(RECENT_KNOWN);
         for message in &messages {
@@ -188,9 +199,13 @@ impl Sheet {
 
     pub fn prompt(&self, view: &View, labels: Labels) -> Result<Prompt> {
         let graph = view.graph()?;
-        let label = |letter: char, place: usize, id: String| if labels == Labels::Short { format!("{letter}{}", place + 1) } else { id };
+        let label = |letter: char, place: usize, id: String| {
+            if labels == Labels::Short { format!("{letter}{}", place + 1) } else { id }
+        };
         let date = |time: Timestamp| Some(day_of(time, view.zone));
-        let present = |ids: &[FactId]| Vec::from_iter(ids.iter().enumerate().filter_map(|(place, &id)| Some((place, graph.get(id)?))));
+        let present = |ids: &[FactId]| {
+            Vec::from_iter(ids.iter().enumerate().filter_map(|(place, &id)| Some((place, graph.get(id)?))))
+        };
         let judged = |(place, fact): &(usize, &Arc<Fact>)| Line {
             id: label('f', *place, fact.id.to_string()),
             kind: Some(fact.kind).filter(|kind| kind.is_spoken()),
@@ -210,15 +225,23 @@ impl Sheet {
                 speaker: Some(message.speaker),
                 kind: None,
                 text: text::clip(&message.text, MESSAGE_WIDTH),
-                facts: Some(facts.iter().filter(|(_, fact)| fact.sources().any(|source| source == id)).map(judged).collect()),
+                facts: Some(
+                    facts.iter().filter(|(_, fact)| fact.sources().any(|source| source == id)).map(judged).collect(),
+                ),
             });
         }
         let is_rewrite = self.stage == Stage::Rewrite;
         page.summaries.extend(facts.iter().filter(|_| is_rewrite).map(judged));
         let text = serde_json::to_string(&page).expect("a page is plain data");
         let system = if is_rewrite { include_str!("summaries.txt") } else { include_str!("facts.txt") };
-        let likely_reply = if is_rewrite { tokens(&text) } else { TOKENS_PER_VERDICT * (self.items.len() + facts.len()) as u64 };
-        Ok(Prompt { system, max_tokens: REPLY_TOKENS + tokens(&text), likely_tokens: tokens(system) + tokens(&text) + likely_reply, text })
+        let likely_reply =
+            if is_rewrite { tokens(&text) } else { TOKENS_PER_VERDICT * (self.items.len() + facts.len()) as u64 };
+        Ok(Prompt {
+            system,
+            max_tokens: REPLY_TOKENS + tokens(&text),
+            likely_tokens: tokens(system) + tokens(&text) + likely_reply,
+            text,
+        })
     }
 
     pub fn message(&self, label: &str) -> Option<MessageId> {

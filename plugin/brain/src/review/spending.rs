@@ -52,7 +52,10 @@ impl Account {
 
 fn days(db: &Db) -> Result<Vec<Spent>> {
     let read = |(key, value): (String, String)| {
-        Some(Spent { day: key[PREFIX.len()..].parse().ok()?, tokens: serde_json::from_str::<Account>(&value).ok()?.tokens })
+        Some(Spent {
+            day: key[PREFIX.len()..].parse().ok()?,
+            tokens: serde_json::from_str::<Account>(&value).ok()?.tokens,
+        })
     };
     Ok(db.entries(PREFIX)?.into_iter().filter_map(read).collect())
 }

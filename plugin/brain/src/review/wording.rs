@@ -42,7 +42,9 @@ fn tokens(words: &str, language: &Language) -> Vec<Token> {
     for negation in language.cues.negation.find_iter(&plain) {
         found.extend(plain[start..negation.start()].unicode_words().flat_map(of_word).chain([Token::Negation]));
         // "Hate" and "quit" negate, and mean something besides.
-        found.extend(text::gist(negation.as_str()).into_iter().filter(|_| negation.as_str() != "n't").map(Token::Telling));
+        found.extend(
+            text::gist(negation.as_str()).into_iter().filter(|_| negation.as_str() != "n't").map(Token::Telling),
+        );
         start = negation.end();
     }
     found.extend(plain[start..].unicode_words().flat_map(of_word));
@@ -53,7 +55,8 @@ fn tokens(words: &str, language: &Language) -> Vec<Token> {
 fn difference<'a>(source: &'a [Token], wording: &'a [Token]) -> (Vec<&'a Token>, Vec<&'a Token>) {
     let mut shared = vec![vec![0_u16; wording.len() + 1]; source.len() + 1];
     for (s, w) in (0..source.len()).rev().flat_map(|s| (0..wording.len()).rev().map(move |w| (s, w))) {
-        shared[s][w] = if source[s] == wording[w] { shared[s + 1][w + 1] + 1 } else { shared[s + 1][w].max(shared[s][w + 1]) };
+        shared[s][w] =
+            if source[s] == wording[w] { shared[s + 1][w + 1] + 1 } else { shared[s + 1][w].max(shared[s][w + 1]) };
     }
     let (mut s, mut w, mut dropped, mut added) = (0, 0, Vec::new(), Vec::new());
     while s < source.len() && w < wording.len() {
@@ -88,7 +91,8 @@ fn follows(wording: &str, source: &str, before: &str) -> Result<bool, Objection>
     require(!added.iter().any(|token| dropped.contains(token)), "the wording changes the order of the words")?;
     require(borrowed.is_subset(&text::gist(before)), "the wording has words that are not in the evidence")?;
     let names = cues.name.find_iter(&plain).filter(|name| name.start() > 0);
-    let exact: BTreeSet<_> = names.chain(cues.number.find_iter(&plain)).flat_map(|found| text::gist(found.as_str())).collect();
+    let exact: BTreeSet<_> =
+        names.chain(cues.number.find_iter(&plain)).flat_map(|found| text::gist(found.as_str())).collect();
     require(lost.is_disjoint(&exact), "the wording drops a name or a number")?;
     require(lost.len() * 3 <= said.len(), "the wording leaves out too much")?;
     // Small words carry tense, direction and person. Only a pronoun's place may be filled with others.
@@ -120,12 +124,16 @@ pub fn ground<'a>(message: &'a str, quote: &str, wording: Option<&str>) -> Resul
     let all = clauses::of(message);
     let is_quoted = |clause: &clauses::Clause| clause.range.start < start + quote.len() && start < clause.range.end;
     let unasserted = "the quote is a question, a guess, or someone else's words";
-    let (first, last) = Option::zip(all.iter().position(is_quoted), all.iter().rposition(is_quoted)).ok_or(unasserted)?;
-    let is_own = |clause: &clauses::Clause| !clause.is_question && !clause.is_borrowed && is_asserted(message, clause.quote);
+    let (first, last) =
+        Option::zip(all.iter().position(is_quoted), all.iter().rposition(is_quoted)).ok_or(unasserted)?;
+    let is_own =
+        |clause: &clauses::Clause| !clause.is_question && !clause.is_borrowed && is_asserted(message, clause.quote);
     require(all[first..=last].iter().all(is_own), unasserted)?;
     let between = |from: usize| &message[all[from].range.start..all[last].range.end];
     let claim = between(first);
-    let is_prose = all[first..=last].windows(2).all(|pair| text::gist(&message[pair[0].range.end..pair[1].range.start]).len() <= 1);
+    let is_prose = all[first..=last]
+        .windows(2)
+        .all(|pair| text::gist(&message[pair[0].range.end..pair[1].range.start]).len() <= 1);
     require(is_prose, unasserted)?;
     let earliest = first - all[..first].iter().rev().take(REACH).take_while(|clause| is_own(clause)).count();
     let before = Vec::from_iter(all[earliest..first].iter().map(|clause| clause.text)).join(" ");
@@ -163,8 +171,18 @@ mod tests {
     #[test]
     fn a_wording_may_drop_filler_and_fill_in_a_pronoun() {
         for (message, quote, wording, evidence) in [
-            ("I honestly prefer window seats.", "prefer window seats", "I prefer window seats", "I honestly prefer window seats."),
-            ("My sister is Mia. She lives in Porto.", "lives in Porto", "My sister Mia lives in Porto.", "My sister is Mia. She lives in Porto."),
+            (
+                "I honestly prefer window seats.",
+                "prefer window seats",
+                "I prefer window seats",
+                "I honestly prefer window seats.",
+            ),
+            (
+                "My sister is Mia. She lives in Porto.",
+                "lives in Porto",
+                "My sister Mia lives in Porto.",
+                "My sister is Mia. She lives in Porto.",
+            ),
             ("I don't eat pork.", "eat pork", "I don’t eat pork", "I don't eat pork."),
             ("我妹妹叫小雨。她住在杭州。", "她住在杭州", "小雨住在杭州", "我妹妹叫小雨。她住在杭州。"),
         ] {
@@ -179,7 +197,12 @@ mod tests {
             ("I live in Lisbon.", " ", "I live in Lisbon", "not in the message"),
             ("I live in Lisbon.", "I live in", "I live in Madrid", "not in the evidence"),
             ("My locker is 47.", "My locker is 47", "My locker is 74", "not in the evidence"),
-            ("The nightly backup of the billing database failed.", "backup", "The nightly backup of the billing database ran", "not in the evidence"),
+            (
+                "The nightly backup of the billing database failed.",
+                "backup",
+                "The nightly backup of the billing database ran",
+                "not in the evidence",
+            ),
             ("I never eat pork.", "eat pork", "I eat pork", "negation"),
             ("I drink tea, not coffee.", "I drink tea", "I don't drink tea", "negation"),
             ("我不吃香菜。", "吃香菜", "我吃香菜", "negation"),
@@ -201,8 +224,12 @@ mod tests {
 
     #[test]
     fn a_summary_may_be_joined_and_not_mixed() {
-        let summary = "Atlas really uses Postgres.\nBorealis does not use Redis.\nThe launch basically slipped to March.";
-        assert_eq!(condense(summary, "Atlas uses Postgres and Borealis does not use Redis. The launch slipped to March."), Ok(()));
+        let summary =
+            "Atlas really uses Postgres.\nBorealis does not use Redis.\nThe launch basically slipped to March.";
+        assert_eq!(
+            condense(summary, "Atlas uses Postgres and Borealis does not use Redis. The launch slipped to March."),
+            Ok(())
+        );
         for wording in [
             "Atlas uses Redis. Borealis does not use Postgres. The launch slipped to March.",
             "Atlas uses Postgres. Borealis does use Redis. The launch slipped to March.",

@@ -1,12 +1,249 @@
-//! Review by a model.
+//! Review by a model, in one go or step by step.
 
-use crate::App;
+use std::{
+    io::{BufRead, BufReader, IsTerminal, Read, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+use causeway_brain::{
+    AtPath, Error, Moment, day_of,
+    review::{Answer, Estimate, Job, Listing, Outcome, Ran, Run},
+    text,
+};
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::{App, terminal};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Have a model check facts, add missed ones and propose links
+    #[command(subcommand, after_help = EXAMPLES)]
+    Review(Step),
+}
+
+const EXAMPLES: &str = "Examples:
+  openclaw causeway review run --since 2026-03 --budget 200000
+  causeway review list --prompt | some-model | causeway review apply -
+  causeway review commit";
+
+#[derive(clap::Subcommand)]
+pub enum Step {
+    /// Show the messages and facts that wait for a verdict
+    List {
+        /// From this time on: 2026, 2026-03 or 2026-03-02
+        #[arg(long, value_name = "DATE")]
+        since: Option<Moment>,
+        /// The most messages to show
+        #[arg(long, default_value_t = 20, value_name = "N")]
+        limit: usize,
+        /// Print them as a prompt for a model of your own
+        #[arg(long)]
+        prompt: bool,
+    },
+    /// Put JSON verdicts through the gates, and record those that pass
+    Apply {
+        /// The verdicts; - reads standard input
+        file: PathBuf,
+    },
+    /// Act on the recorded verdicts
+    Commit {
+        /// Also commit the candidates that have no verdict
+        #[arg(long)]
+        allow_ungated: bool,
+    },
+    /// Estimate the cost, then review all that waits, imports included
+    Run {
+        /// From this time on: 2026, 2026-03 or 2026-03-02
+        #[arg(long, value_name = "DATE")]
+        since: Option<Moment>,
+        /// The most tokens to spend [default: what is left of today's]
+        #[arg(long, value_name = "TOKENS")]
+        budget: Option<u64>,
+        /// Only estimate
+        #[arg(long)]
+        dry_run: bool,
+        /// Do not ask before spending
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
 
 impl Command {
-    pub fn run(self, _app: &App) -> anyhow::Result<()> {
-        match self {}
+    pub fn run(self, app: &App) -> Result<()> {
+        let Self::Review(step) = self;
+        match step {
+            Step::List { since, limit, prompt } => {
+                let brain = app.brain()?;
+                let listing = brain.review_list(&app.caller(), since, limit)?;
+                app.show(&listing, || {
+                    if prompt {
+                        format!("{}\n{}", listing.system, listing.prompt)
+                    } else {
+                        listed(&listing, &brain.zone)
+                    }
+                })
+            }
+            Step::Apply { file } => {
+                let reply = match file.as_os_str() == "-" {
+                    true => decoded(std::io::stdin()).context("standard input")?,
+                    false => std::fs::File::open(&file).and_then(decoded).at(&file)?,
+                };
+                let outcome = app.brain()?.review_apply(&app.caller(), &reply)?;
+                let refusals =
+                    outcome.refused.iter().map(|refusal| format!("\n  {}: {}", refusal.entry, refusal.reason));
+                app.show(&outcome, || {
+                    format!(
+                        "{}{}\nRun `causeway review commit` to act on the verdicts.",
+                        counted(&outcome),
+                        String::from_iter(refusals)
+                    )
+                })
+            }
+            Step::Commit { allow_ungated } => {
+                let counts = app.brain()?.review_commit(&app.caller(), allow_ungated)?;
+                app.show(&counts, || {
+                    let done =
+                        format!("Committed {}, held {}, rejected {}.", counts.committed, counts.held, counts.rejected);
+                    match counts.ungated {
+                        0 => done,
+                        ungated => {
+                            format!("{done}\nWith no verdict yet: {ungated}. --allow-ungated commits those too.")
+                        }
+                    }
+                })
+            }
+            Step::Run { since, budget, dry_run, yes } => run(app, &Run { since, budget, dry_run }, yes),
+        }
+    }
+}
+
+/// PowerShell's `>` writes UTF-16.
+fn decoded(bytes: impl Read) -> std::io::Result<String> {
+    std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(bytes))
+}
+
+fn listed(listing: &Listing, zone: &jiff::tz::TimeZone) -> String {
+    let mut lines = Vec::new();
+    for waiting in &listing.messages {
+        let message = &waiting.message;
+        let words = text::clip(&text::one_line(&message.text), 300);
+        lines.push(format!("{} {} {}: {words}", message.id, day_of(message.time, zone), message.speaker));
+        lines.extend(
+            waiting
+                .facts
+                .iter()
+                .map(|fact| format!("  {} {}, {}: {}", fact.id, fact.kind, fact.status, text::one_line(&fact.text))),
+        );
+    }
+    lines.extend(lines.is_empty().then(|| "Nothing waits for a verdict.".into()).filter(|_| listing.more == 0));
+    lines.extend((listing.more > 0).then(|| format!("And {} more; raise --limit to see them.", listing.more)));
+    lines.extend(
+        (listing.uncommitted > 0)
+            .then(|| format!("Verdicts that wait for `causeway review commit`: {}.", listing.uncommitted)),
+    );
+    lines.join("\n")
+}
+
+fn counted(Outcome { approved, rejected, restated, added, linked, refused, .. }: &Outcome) -> String {
+    format!(
+        "Approved {approved}, rejected {rejected}, restated {restated}, added {added}, linked {linked}. The gates refused {}.",
+        refused.len()
+    )
+}
+
+fn estimated(Estimate { messages, summaries, jobs, tokens, budget }: &Estimate) -> String {
+    format!(
+        "To review: messages {messages}, summaries {summaries}, model calls {jobs}. That is about {tokens} tokens; the budget is {budget}."
+    )
+}
+
+fn run(app: &App, run: &Run, yes: bool) -> Result<()> {
+    // Before any file is opened, which could be given the same descriptor.
+    let mut lent = LentModel::take()?;
+    let (brain, caller) = (app.brain()?, app.caller());
+    let estimate = brain.review_estimate(&caller, run, Timestamp::now())?;
+    if run.dry_run {
+        return app.show(&json!({"estimate": estimate, "ran": null}), || estimated(&estimate));
+    }
+    terminal::remark(&estimated(&estimate));
+    lent = lent.filter(|_| brain.config.review.provider.is_none());
+    if estimate.jobs > 0 && lent.is_none() && brain.config.review.provider.is_none() {
+        let remedy = "there is no model to ask. Use OpenClaw's with `openclaw causeway review run`, or set review.provider and review.model";
+        return Err(Error::Config(remedy.into()).into());
+    }
+    if estimate.jobs > 0 && !yes && std::io::stdin().is_terminal() {
+        terminal::remark("Go on? [y/N]");
+        if !std::io::stdin()
+            .lines()
+            .next()
+            .transpose()?
+            .is_some_and(|answer| answer.trim().to_lowercase().starts_with('y'))
+        {
+            return Ok(());
+        }
+    }
+    let bar = app.progress((estimate.messages + estimate.summaries) as u64).with_message("Reviewing");
+    let ran = brain.review_run(&caller, run, Timestamp::now(), |job, so_far: &Ran| {
+        bar.set_position(so_far.reviewed as u64);
+        match &mut lent {
+            Some(model) => model
+                .ask(job)
+                .unwrap_or_else(|error| Answer::failed(format!("OpenClaw's model did not answer: {error}"))),
+            None => brain.ask_provider(job),
+        }
+    })?;
+    drop(bar);
+    let summary = format!("Reviewed {} for {} tokens. {}", ran.reviewed, ran.tokens, counted(&ran.outcome));
+    if let Some(failure) = &ran.outcome.failure {
+        terminal::remark(&summary);
+        return Err(Error::Model(format!("review stopped, and nothing is lost: {failure}")).into());
+    }
+    let rest = if ran.is_over_budget {
+        "\nThe budget does not cover the rest, which still waits. Raise --budget."
+    } else {
+        ""
+    };
+    app.show(&json!({"estimate": estimate, "ran": ran}), || summary + rest)
+}
+
+trait Duplex: Read + Write {}
+
+impl<T: Read + Write> Duplex for T {}
+
+/// The host's model, which `openclaw causeway` lends over a socket: a line of JSON each way.
+struct LentModel(BufReader<Box<dyn Duplex>>);
+
+impl LentModel {
+    #[cfg(unix)]
+    fn take() -> Result<Option<Self>> {
+        use std::os::unix::{fs::FileTypeExt, io::FromRawFd, net::UnixStream};
+
+        let Ok(number) = std::env::var("CAUSEWAY_MODEL_FD") else { return Ok(None) };
+        let is_socket = |fd: &i32| {
+            *fd > 2 && std::fs::metadata(format!("/dev/fd/{fd}")).is_ok_and(|file| file.file_type().is_socket())
+        };
+        let fd = number
+            .parse()
+            .ok()
+            .filter(is_socket)
+            .ok_or_else(|| Error::Config(format!("CAUSEWAY_MODEL_FD: {number} is not an open socket")))?;
+        // SAFETY: it is open, and inherited: this process has opened nothing yet, so nothing else owns it.
+        #[expect(unsafe_code, reason = "a socket cannot be opened again by its path")]
+        let socket = unsafe { UnixStream::from_raw_fd(fd) };
+        socket.set_nonblocking(false)?;
+        Ok(Some(Self(BufReader::new(Box::new(socket)))))
+    }
+
+    #[cfg(not(unix))]
+    fn take() -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    /// The lender keeps the time limit.
+    fn ask(&mut self, job: &Job) -> Result<Answer> {
+        self.0.get_mut().write_all(format!("{}\n", serde_json::to_string(job)?).as_bytes())?;
+        Ok(serde_json::from_str(&(&mut self.0).lines().next().context("the connection is closed")??)?)
     }
 }

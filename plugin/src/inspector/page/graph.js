@@ -1,0 +1,65 @@
+// Draws the causal graph where the library has placed it.
+
+/** @typedef {[number, number]} Point */
+/** @typedef {{ from: string, to: string, relation: string, strength: number, inferred: boolean }} Link */
+/** @typedef {{ width: number, height: number, card: Point, cards: Point[], bends: Point[][] }} Layout */
+/** @typedef {{ facts: Fact[], links: Link[], layout: Layout }} Web */
+/** @typedef {{ webs: Web[], more: number }} Webs */
+
+const ARROW = 7;
+
+/**
+ * A line from the edge of one card to the edge of another: straight past the rows between, and curved in the gaps.
+ * @param {Point[]} points the centres of both cards, and the crossings between them
+ * @param {number} reach half a card's height
+ * @param {Pick<Link, "relation" | "strength" | "inferred">} link
+ */
+function edge(points, reach, { relation, strength, inferred }) {
+  const [[startX, startY], [endX, endY]] = [points[0], points[points.length - 1]];
+  const way = Math.sign(endY - startY);
+  const [tip, head] = [endY - way * reach, relation === "causes" ? way * ARROW : 0];
+  let path = `M${startX} ${startY + way * reach}`;
+  points.slice(1).forEach(([x, y], place) => {
+    const [[lastX, lastY], isEnd] = [points[place], place === points.length - 2];
+    const middle = (lastY + y) / 2;
+    path += `C${lastX} ${middle} ${x} ${middle} ${x} ${isEnd ? tip - head : y - way * reach}${isEnd ? "" : `V${y + way * reach}`}`;
+  });
+  return svg(
+    "g",
+    { class: `edge ${relation} ${inferred ? "guessed" : ""}` },
+    svg("title", {}, `${relation}, ${inferred ? "inferred" : "stated"}, strength ${strength.toFixed(2)}`),
+    svg("path", { d: path, "stroke-width": 1 + strength }),
+    head !== 0 && svg("polygon", { points: `${endX},${tip} ${endX - 5},${tip - head} ${endX + 5},${tip - head}` }),
+  );
+}
+
+/** @param {Web} web */
+function drawWeb({ facts, links, layout }) {
+  const [width, height] = layout.card;
+  const centre = (/** @type {string} */ id) => layout.cards[facts.findIndex((fact) => fact.id === id)];
+  const lines = links.map((link, place) => edge([centre(link.from), ...layout.bends[place], centre(link.to)], height / 2, link));
+  const cards = facts.map((fact) => {
+    const [[x, y], card] = [centre(fact.id), factCard(fact)];
+    card.title = fact.text;
+    card.querySelector(".byline")?.replaceChildren(dated(fact.time));
+    Object.assign(card.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
+    return card;
+  });
+  return html("figure", "web", svg("svg", { width: layout.width, height: layout.height }, lines), cards);
+}
+
+/** @param {Webs} found */
+function drawWebs({ webs, more }) {
+  const key = (/** @type {string} */ style, /** @type {string} */ label) =>
+    html("li", "", svg("svg", { width: 28, height: 8 }, svg("g", { class: `edge ${style}` }, svg("path", { d: "M1 4H27", "stroke-width": 2 }))), label);
+  return [
+    html("div", "canvas", webs.map(drawWeb)),
+    html("ul", "legend", key("causes", "stated cause"), key("causes guessed", "inferred cause"), key("correlates", "correlated, or told again")),
+    more > 0 && html("p", "muted", `Not shown: ${counted(more, "more linked fact")}. Open a fact to see the graph around it.`),
+  ];
+}
+
+/** @param {Webs} found */
+function graphView(found) {
+  return found.webs.length ? drawWebs(found) : [nothing("No causal links yet", "They appear when one thing is given as the reason for another.")];
+}

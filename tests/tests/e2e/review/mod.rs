@@ -1,0 +1,74 @@
+//! Review by a model. The tests play the model, or stand a mock of its provider on loopback.
+
+mod by_hand;
+mod gates;
+mod jobs;
+mod providers;
+
+use causeway_tests::{Memory, ctx};
+use jiff::{Timestamp, ToSpan};
+use serde_json::{Value, json};
+
+/// So many minutes after nine on a Monday.
+fn at(minutes: i64) -> String {
+    ("2026-03-02T09:00:00Z".parse::<Timestamp>().unwrap() + minutes.minutes()).to_string()
+}
+
+fn say(memory: &Memory, minute: i64, words: &str) {
+    memory.turn(ctx::owner("chat"), &at(minute), words, "Noted.");
+    memory.settle();
+}
+
+/// Null if there is none.
+fn lease(memory: &Memory, minute: i64) -> Value {
+    memory.call("review_lease", json!({"now": at(minute)}))["job"].clone()
+}
+
+fn page(job: &Value) -> Value {
+    serde_json::from_str(job["prompt"].as_str().expect("a job is due")).unwrap()
+}
+
+fn submit(memory: &Memory, minute: i64, job: &Value, reply: impl ToString) -> Value {
+    memory.call("review_submit", json!({"job": job["id"], "reply": reply.to_string(), "now": at(minute)}))
+}
+
+fn review(memory: &Memory, minute: i64, reply: Value) -> Value {
+    submit(memory, minute, &lease(memory, minute), reply)
+}
+
+/// The reply of a model that agrees with the rules.
+fn approval(page: &Value) -> Value {
+    let facts = page["messages"].as_array().unwrap().iter().flat_map(|message| message["facts"].as_array().unwrap());
+    json!({"verdicts": Vec::from_iter(facts.map(|fact| json!({"fact": fact["id"], "verdict": "approve"})))})
+}
+
+fn facts(memory: &Memory, status: &str) -> Vec<Value> {
+    memory.call("facts", json!({"status": status}))["facts"].as_array().unwrap().clone()
+}
+
+fn texts(memory: &Memory, status: &str) -> Vec<String> {
+    facts(memory, status).iter().map(|fact| fact["text"].as_str().unwrap().to_owned()).collect()
+}
+
+fn reasons(outcome: &Value) -> Vec<&str> {
+    outcome["refused"].as_array().unwrap().iter().map(|refusal| refusal["reason"].as_str().unwrap()).collect()
+}
+
+fn status(memory: &Memory, minute: i64) -> Value {
+    memory.call("status", json!({"now": at(minute)}))
+}
+
+fn problem(status: &Value, code: &str) -> Option<String> {
+    let found = status["problems"].as_array().unwrap().iter().find(|problem| problem["code"] == code);
+    found.map(|problem| problem["message"].as_str().unwrap().to_owned())
+}
+
+/// Too many messages for one batch, so that they count as an import.
+fn import(memory: &Memory, count: i64) {
+    let message = |n: i64| {
+        let text = format!("I planted {} tulips in bed {n}.", n + 100);
+        json!({"id": n.to_string(), "session": "garden", "time": at(n * 24 * 60), "speaker": "user", "text": text})
+    };
+    memory.call("ingest", json!({"messages": Vec::from_iter((0..count).map(message))}));
+    memory.settle();
+}
