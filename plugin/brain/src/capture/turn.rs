@@ -114,6 +114,9 @@ impl Brain {
         }
         let saved = self.save(messages, |access, messages| self.learn_from_run(access, caller, &turn, messages, now));
         self.worker.wake();
+        if !self.environment.resident {
+            self.guard_in_passing(now);
+        }
         saved
     }
 

@@ -1,11 +1,15 @@
 //! The check: at start, each night, when a query meets damage, and by hand.
 
+use std::time::{Duration, Instant};
+
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{UPKEEP, recover};
 use crate::{
     Brain, Caller, Error, Problem, Result, day_of,
+    health::Area,
+    runtime::Pending,
     store::{Db, FileLock, INDEX_VERSION},
 };
 
@@ -17,6 +21,7 @@ const NIGHT: SignedDuration = SignedDuration::from_hours(4);
 const FRESH_BACKUP: SignedDuration = SignedDuration::from_hours(20);
 /// A check reads the whole file, so one that fails is not repeated at once.
 const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(10);
+const IN_PASSING: Duration = Duration::from_secs(2);
 const FIX: &str = "Run `causeway doctor --fix`.";
 
 #[derive(Debug, Serialize)]
@@ -86,7 +91,7 @@ impl Brain {
     pub fn repair(&self, caller: &Caller, request: &Repair, now: Timestamp) -> Result<Repaired> {
         caller.administers(&self.config)?;
         let chores = self.mend(self.upkeep_lock()?, request.rebuild, false, now)?;
-        self.health.clear(crate::health::Area::Guardian);
+        self.health.clear(Area::Guardian);
         let sentence = |chore| match chore {
             Chore::Recover => None,
             Chore::Rebuild => Some("The search index was rebuilt. Its vectors follow in the background.".to_owned()),
@@ -114,6 +119,13 @@ impl Brain {
         let result = self.guard(now);
         *self.guardian.failure.lock() = result.as_ref().err().map(|error| (now, error.to_string()));
         result
+    }
+
+    /// A process that exits after one turn has no night, so it waits a little for what is due.
+    pub(crate) fn guard_in_passing(&self, now: Timestamp) {
+        let brain = self.shared();
+        Pending::start(move || brain.health.track(Area::Guardian, brain.guard_if_due(now)))
+            .until(Instant::now() + IN_PASSING);
     }
 
     fn guard(&self, now: Timestamp) -> Result<Vec<String>> {

@@ -8,6 +8,8 @@ mod check;
 mod forgotten;
 mod incident;
 mod recover;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

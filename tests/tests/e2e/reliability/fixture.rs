@@ -1,0 +1,48 @@
+//! A brain of format 1, made by `src/bin/fixture.rs`. Every later version must read it just so.
+
+use std::fs;
+
+use causeway_tests::{Memory, ctx, root};
+use serde_json::{Value, json};
+
+use super::{Contents, list};
+
+#[test]
+fn a_brain_of_format_1_keeps_its_meaning() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("brain.db");
+    fs::copy(root().join("tests/fixtures/format-1.db"), &path).unwrap();
+    let memory = Memory::new(json!({"path": path, "anchor": {"deadlineMs": 60_000}}));
+    assert!(!memory.call("repair", json!({})).to_string().contains("damaged"), "its checksums and schema still hold");
+    memory.settle();
+    let facts = |status: &str| memory.call("facts", json!({"status": status})).to_string();
+    assert!(
+        facts("current").contains("Porto")
+            && !facts("current").contains("Leeds")
+            && facts("superseded").contains("Leeds")
+    );
+    assert!(memory.call("why", json!({"query": "postponed the launch"})).to_string().contains("the port was closed"));
+    assert!(
+        memory.anchor(ctx::owner("new"), "2026-04-01T09:00:00Z", "How far is the station?").contains("metric units")
+    );
+
+    let best = |ctx: Value, query: &str| {
+        memory.call("search", json!({"query": query, "ctx": ctx}))["hits"][0]["text"].to_string()
+    };
+    assert!(best(ctx::owner("new"), "花生").contains("过敏"));
+    assert!(
+        best(ctx::direct("77"), "pet bird").contains("Biscuit")
+            && !best(ctx::owner("new"), "parrot").contains("Biscuit")
+    );
+
+    // Ids are still worked out in the same way, so a known turn is not stored twice nor a forgotten one again.
+    for (run, day, words) in [("day-1", 1, "I live in Leeds."), ("regretted", 7, "I hid the gift in the boathouse.")] {
+        let mut ctx = ctx::owner("fixture");
+        ctx["runId"] = run.into();
+        assert!(
+            list(&memory.turn(ctx, &format!("2026-03-0{day}T09:00:00Z"), words, "Noted.")["captured"]).is_empty(),
+            "{words}"
+        );
+    }
+    assert_eq!(Contents::in_memory(&memory).column("SELECT text FROM messages WHERE role = 'user'").len(), 7);
+}
