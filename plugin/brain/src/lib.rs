@@ -42,7 +42,7 @@ pub use capture::{Captured, Draft, Given, Ingest, Ingested, MESSAGE_LIMIT, ToolU
 pub use config::Config;
 pub use embed::{Model, Progress, fetch, quiesce};
 pub use error::{AtPath, Error, Result};
-pub use extract::asks_to_remember;
+pub use extract::{asks_to_forget, asks_to_remember};
 pub use fact::{
     Basis, COMPLETED, CONFIDENT, Evidence, Fact, Kind, Link, Relation, Statement, Status, Subject, SubjectKind, Verdict,
 };

@@ -5,7 +5,7 @@ mod render;
 pub(crate) mod slash;
 pub mod tools;
 
-use causeway_brain::{Brain, Caller};
+use causeway_brain::{Brain, Caller, FactView, Relation, Remembered, Result};
 use jiff::Timestamp;
 pub use render::{Render, problems};
 use schemars::{JsonSchema, generate::SchemaSettings};
@@ -18,6 +18,20 @@ pub struct Asker<'a> {
     pub brain: &'a Brain,
     pub caller: &'a Caller,
     pub now: Timestamp,
+}
+
+impl Asker<'_> {
+    /// The facts that were just superseded, so that a wrong replacement is seen at once.
+    pub fn replaced_by(self, remembered: &Remembered) -> Result<Vec<FactView>> {
+        let (Remembered::Stored { facts }, mut replaced) = (remembered, Vec::new()) else { return Ok(Vec::new()) };
+        for fact in facts.iter().filter(|fact| fact.is_current()) {
+            let item = self.brain.get(self.caller, &fact.id.to_string())?;
+            let links =
+                || item.links.iter().filter(|link| link.relation == Relation::Supersedes && link.from == fact.id);
+            replaced.extend(item.history.iter().filter(|old| links().any(|link| link.to == old.id)).cloned());
+        }
+        Ok(replaced)
+    }
 }
 
 /// A type's JSON Schema without references, which hosts and model providers do not all follow.

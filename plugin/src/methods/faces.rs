@@ -1,5 +1,6 @@
 //! Methods that answer in text: the agent's tools, slash commands and the host's corpus.
 
+use causeway_brain::asks_to_forget;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
@@ -40,8 +41,11 @@ fn tool(call: &Call) -> Result<Value, Fault> {
         arguments: Map<String, Value>,
     }
     let Request { name, arguments } = call.parse()?;
-    let is_tainted = call.host.sessions.run(&call.ctx).is_some_and(|run| run.is_tainted);
-    Ok(json!({"text": tools::run(asker(call), &name, arguments, Trust { vouch: call.vouch(), is_tainted })?}))
+    let may_erase = call.host.sessions.run(&call.ctx).is_none_or(|run| !run.is_tainted || asks_to_forget(&run.said));
+    let text = tools::run(asker(call), &name, arguments, Trust { vouch: call.vouch(), may_erase })?;
+    // A web page is no safer for having been stored.
+    call.host.sessions.update(&call.ctx, |run| run.is_tainted |= text.contains(tools::UNTRUSTED));
+    Ok(json!({"text": text}))
 }
 
 fn command(call: &Call) -> Result<Value, Fault> {

@@ -133,6 +133,12 @@ pub fn asks_to_remember(prompt: &str) -> bool {
     Language::of(prompt).cues.remember.is_match(&text::simplified(prompt))
 }
 
+/// Whether a prompt asks for something to be forgotten.
+pub fn asks_to_forget(prompt: &str) -> bool {
+    let (cues, prompt) = (&Language::of(prompt).cues, text::simplified(prompt));
+    cues.forget.is_match(&prompt) && !cues.remember.is_match(&prompt)
+}
+
 /// A candidate fact, with what follows from who said it and where.
 pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -> Fact {
     let mut fact = Fact::new(statement, basis, message);

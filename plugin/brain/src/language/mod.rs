@@ -101,6 +101,7 @@ pub struct Cues {
     /// A rule that holds beyond the repository in which it was given.
     pub universal: Pattern,
     pub remember: Pattern,
+    pub forget: Pattern,
     /// The user puts the assistant right.
     pub correction: Pattern,
     pub surprise: Pattern,

@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 
 use anyhow::Result;
+use causeway::faces::Asker;
 use causeway_brain::{Caller, Correct, Error, Forget, Kind, Pin, Remember, Remembered, Resolve};
 use jiff::Timestamp;
 use serde_json::json;
@@ -43,8 +44,8 @@ pub enum Command {
     #[command(after_help = "Example:\n  causeway set \"locker number\" 12")]
     Set {
         key: String,
-        #[command(flatten)]
-        value: Words,
+        #[arg(allow_negative_numbers = true)]
+        value: String,
     },
     /// Replace a fact with your own wording; the old one stays as history
     #[command(after_help = "Example:\n  causeway correct f-0123456789abcd \"The lease ends in June\"")]
@@ -107,18 +108,17 @@ impl Command {
         let kept = |remembered: Remembered| {
             // No gateway may be running to give the new text its vectors.
             app.caught_up()?;
-            app.show(&remembered, || render.remembered(&remembered))
+            let replaced = Asker { brain, caller: &app.caller(), now }.replaced_by(&remembered)?;
+            app.show(&remembered, || render.remembered(&remembered, &replaced))
         };
         match self {
             Self::Remember { words, kind, tag, project, pin, dry_run } => {
                 let request = Remember { text: words.read()?, kind, tags: tag, pin, dry_run, ..Remember::default() };
                 kept(brain.remember(&Caller { projects: Vec::from_iter(project), ..caller }, &request, now)?)
             }
-            Self::Set { key, value } => kept(brain.remember(
-                &caller,
-                &Remember { text: value.read()?, key: Some(key), ..Remember::default() },
-                now,
-            )?),
+            Self::Set { key, value } => {
+                kept(brain.remember(&caller, &Remember { text: value, key: Some(key), ..Remember::default() }, now)?)
+            }
             Self::Correct { id, words } => {
                 let request = Correct { id: arguments::fact(app, &id)?, text: words.read()? };
                 kept(Remembered::Stored { facts: brain.correct(&caller, &request, now)? })

@@ -100,7 +100,7 @@ impl Render<'_> {
         lines([self.fact(&conflict.against), self.fact(&conflict.fact)])
     }
 
-    pub fn remembered(&self, remembered: &Remembered) -> String {
+    pub fn remembered(&self, remembered: &Remembered, replaced: &[FactView]) -> String {
         match remembered {
             Remembered::Found { facts } if facts.is_empty() => {
                 "In conversation this would yield no fact. Without --dry-run it is kept whole.".into()
@@ -120,7 +120,9 @@ impl Render<'_> {
                     let entries = lines(facts.iter().filter(|fact| fact.status == status).map(|fact| self.fact(fact)));
                     (!entries.is_empty()).then(|| self.section(self.label(title), &entries))
                 };
-                self.list([paragraphs(groups.into_iter().filter_map(group))])
+                let old =
+                    (!replaced.is_empty()).then(|| self.section(self.label("in_place_of"), &self.facts(replaced)));
+                self.list(groups.into_iter().filter_map(group).chain(old))
             }
         }
     }

@@ -43,7 +43,7 @@ impl<'a> Render<'a> {
     /// Who said what on which day, with remarks.
     pub(crate) fn dated(&self, time: Timestamp, speaker: &str, stored: &str, remarks: &[String]) -> String {
         let remarks =
-            if remarks.is_empty() { String::new() } else { format!(" ({})", self.words(&remarks.join("; "))) };
+            if remarks.is_empty() { String::new() } else { format!(" [{}]", self.words(&remarks.join("; "))) };
         format!("{} {}: {}{remarks}", day_of(time, self.zone), text::one_line(speaker), self.words(stored))
     }
 

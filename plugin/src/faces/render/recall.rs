@@ -54,7 +54,6 @@ impl Render<'_> {
                 format!("{}, {} characters", super::counted(count, "line"), thought.anchor.text.chars().count())
             }
         };
-        let or_none = |body: String| if body.is_empty() { "none".to_owned() } else { body };
         let steps = [
             ("Input", lines(input.into_iter().flatten())),
             ("Recent turns", lines(thought.recent.iter().map(|message| self.message(message)))),
@@ -65,7 +64,11 @@ impl Render<'_> {
             ("Risks", lines(thought.risks.iter().map(|risk| self.words(risk)))),
             ("Anchor", verdict),
         ];
-        paragraphs(steps.map(|(title, body)| self.section(title, &or_none(body))))
+        paragraphs(
+            steps.map(
+                |(title, body)| if body.is_empty() { format!("{title}: none") } else { self.section(title, &body) },
+            ),
+        )
     }
 
     /// A finding goes by the id of its evidence.

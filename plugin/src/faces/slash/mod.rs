@@ -3,7 +3,7 @@
 mod forget;
 mod menu;
 
-use causeway_brain::{FactId, Language, Lens, Remember, Resolve, Result, Search, Think, Why};
+use causeway_brain::{FactId, Language, Lens, Remember, Remembered, Resolve, Result, Search, Think, Why};
 use menu::Menus;
 use once_cell::sync::Lazy;
 
@@ -56,9 +56,10 @@ fn flagged(args: &str, flag: &str) -> (bool, String) {
     (!flags.is_empty(), words.join(" "))
 }
 
-fn remember(Asker { brain, caller, now }: Asker, args: &str) -> Result<String> {
+fn remember(asker: Asker, args: &str) -> Result<String> {
+    let Asker { brain, caller, now } = asker;
     let remembered = brain.remember(caller, &Remember { text: args.into(), ..Remember::default() }, now)?;
-    Ok(Render::for_chat(brain, Language::of(args)).remembered(&remembered))
+    Ok(Render::for_chat(brain, Language::of(args)).remembered(&remembered, &asker.replaced_by(&remembered)?))
 }
 
 fn recall(Asker { brain, caller, now }: Asker, args: &str) -> Result<String> {
@@ -123,5 +124,6 @@ fn resolve(asker: Asker, number: &str, both: bool) -> Result<String> {
     let Some(&keep) = menu.choice(number) else { return Ok(menu.language.label("choose").into()) };
     let mut facts = asker.brain.resolve(asker.caller, &Resolve { keep, both })?;
     facts.retain(|fact| fact.is_current());
-    Ok(Render::for_chat(asker.brain, menu.language).remembered(&causeway_brain::Remembered::Stored { facts }))
+    let kept = Remembered::Stored { facts };
+    Ok(Render::for_chat(asker.brain, menu.language).remembered(&kept, &asker.replaced_by(&kept)?))
 }
