@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use causeway::{Host, Surroundings, faces::Render, openclaw::Install};
-use causeway_brain::{Brain, Caller, MAIN_AGENT};
+use causeway_brain::{Brain, Caller, Config, Environment, MAIN_AGENT};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -48,6 +48,11 @@ impl App {
             settings.insert("path".into(), serde_json::to_value(std::path::absolute(db)?)?);
         }
         Ok(settings)
+    }
+
+    /// The settings with their defaults, and the folders in use. No brain is opened.
+    pub fn resolved_settings(&self) -> Result<(Config, Environment)> {
+        Ok(Host::settings(&self.settings()?.to_string(), self.install()?.surroundings())?)
     }
 
     /// Opens a brain with no background work, since the command exits at once.

@@ -138,7 +138,7 @@ impl<'a> Claim<'a> {
     fn is_about_the_same(&self, other: &Self) -> bool {
         let (one, other_fact) = (self.fact, other.fact);
         let is_user =
-            |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis == Basis::Told && fact.role == Role::Assistant);
+            |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis != Basis::Extracted && fact.role == Role::Assistant);
         let is_same_voice = match one.sender.is_empty() || other_fact.sender.is_empty() {
             true => one.speaker == other_fact.speaker || (is_user(one) && is_user(other_fact)),
             false => one.sender == other_fact.sender,

@@ -1,7 +1,7 @@
 //! What is stored, and what is wrong.
 
 use anyhow::Result;
-use causeway::{Code, faces::problems};
+use causeway::{Code, faces::problems, openclaw::diagnose};
 use causeway_brain::Problem;
 use jiff::Timestamp;
 use serde_json::json;
@@ -52,7 +52,7 @@ fn as_problem(error: anyhow::Error) -> Problem {
 }
 
 fn repair(app: &App) -> Result<Vec<String>> {
-    Ok(serde_json::from_value(app.ask("repair", json!({}))?["done"].take())?)
+    Ok(app.brain()?.repair(&app.caller(), &Default::default(), Timestamp::now())?.done)
 }
 
 fn download(app: &App) -> Result<Vec<String>> {
@@ -65,16 +65,26 @@ fn catch_up(app: &App) -> Result<Vec<String>> {
     Ok(Vec::from_iter((done > 0).then(|| format!("Worked off {done} items of backlog."))))
 }
 
+fn installation(app: &App) -> Result<Vec<Problem>> {
+    Ok(diagnose::problems(app.install()?, &app.resolved_settings()?.0))
+}
+
+fn working(app: &App) -> Result<Vec<Problem>> {
+    Ok(app.brain()?.status(&app.caller(), Timestamp::now())?.problems)
+}
+
+fn file(app: &App) -> Result<Vec<Problem>> {
+    Ok(app.brain()?.inspect(&app.caller())?.problems)
+}
+
 fn doctor(app: &App, fix: bool) -> Result<()> {
     let (mut done, mut found) = (Vec::new(), Vec::new());
     for remedy in [download, repair, catch_up].into_iter().filter(|_| fix) {
         remedy(app).map_or_else(|error| found.push(as_problem(error)), |steps| done.extend(steps));
     }
-    let examinations: [fn(&App) -> Result<Vec<Problem>>; 1] =
-        [|app| Ok(app.brain()?.status(&app.caller(), Timestamp::now())?.problems)];
-    found.extend(
-        examinations.into_iter().flat_map(|examine| examine(app).unwrap_or_else(|error| vec![as_problem(error)])),
-    );
+    for examine in [installation, working, file] {
+        found.extend(examine(app).unwrap_or_else(|error| vec![as_problem(error)]));
+    }
     let mut seen = std::collections::HashSet::new();
     found.retain(|problem| seen.insert((problem.code, problem.message.clone())));
     let is_well = found.iter().all(|problem| problem.advisory);

@@ -3,7 +3,6 @@
 use std::{io::Write, path::PathBuf};
 
 use anyhow::Result;
-use causeway::Host;
 use causeway_brain::{Config, Model, Progress, config::EmbeddingConfig};
 use serde_json::json;
 
@@ -57,7 +56,7 @@ impl Command {
 
 /// The user's model, and the folders in which it is looked for.
 pub fn sources(app: &App) -> Result<(EmbeddingConfig, Vec<PathBuf>)> {
-    let (config, environment) = Host::settings(&app.settings()?.to_string(), app.install()?.surroundings())?;
+    let (config, environment) = app.resolved_settings()?;
     Ok((config.embedding, vec![environment.package, environment.downloads]))
 }
 

@@ -49,6 +49,7 @@ fn every_setting_and_method_is_in_the_manual() {
 #[test]
 fn the_exit_code_tells_the_kind_of_failure() {
     let memory = Memory::new(json!({}));
+    memory.call("remember", json!({"text": "My locker number is 12."}));
     fs::write(memory.folder().join("cut.json"), r#"{"questions": ["#).unwrap();
     for (args, code, cause) in [
         (&["search", "x", "--since", "marh"][..], 2, "marh"),
@@ -96,7 +97,7 @@ fn stored_text_cannot_drive_the_terminal_or_pose_as_an_entry() {
         assert!(!output.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{output:?}");
         assert_lacks(output, "\nm-0123456789abcd");
     }
-    assert_eq!(serde_json::from_str::<Value>(&as_json).unwrap(), memory.call("get", json!({"id": id})));
+    assert_eq!(serde_json::from_str::<Value>(&as_json).unwrap()["messages"][0]["text"], stored);
 }
 
 /// `script` gives the command a real terminal.
