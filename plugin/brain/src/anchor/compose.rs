@@ -24,6 +24,8 @@ const MOST_HUNCHES: usize = 3;
 const MOST_OPEN_WORK: usize = 12;
 /// A message this short is only shown as the answer to a question.
 const SLIGHT: usize = 1;
+/// What a message may have beside its facts, such as "Found it.", and still say no more than they do.
+const ASIDE_BYTES: usize = 12;
 
 struct Composer<'a> {
     view: &'a View<'a>,
@@ -262,7 +264,10 @@ impl<'a> Composer<'a> {
             .filter(overlaps)
             .collect();
         let is_covered =
-            |facts: &[&Arc<Fact>]| facts.iter().map(|fact| fact.quote.len() + 2).sum::<usize>() >= words.len();
+            |facts: &[&Arc<Fact>]| {
+            let rest = facts.iter().fold(words.to_owned(), |rest, fact| rest.replace(&fact.quote, " "));
+            !facts.is_empty() && rest.len() <= ASIDE_BYTES && !rest.contains(|c: char| c.is_ascii_digit())
+        };
         let already: Vec<_> = facts.iter().copied().filter(|fact| self.shown.contains(&fact.id)).collect();
         let is_slight = message.role == Role::Assistant && text::gist(words).len() <= SLIGHT && hit.coverage.1 == 0;
         let is_repeat = (is_covered(&already)

@@ -109,7 +109,23 @@ fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structu
         && !cues.small_talk.is_match(plain)
         && !cues.dangling.is_match(plain)
         && !cues.passing.is_match(plain)
+        && !leans_on_pronoun(clause)
         && substance(clause) >= needed
+        && (is_declared || clause.has_date() || !is_vague(clause))
+}
+
+/// A pronoun comes before anything that it could stand for.
+fn leans_on_pronoun(clause: &Clause) -> bool {
+    let cues = &clause.language.cues;
+    cues.pronoun.find(&clause.plain).map(|pronoun| &clause.plain[..pronoun.start()]).is_some_and(|before| {
+        text::gist(before).len() <= 1 || text::gist(&cues.hollow.replace_all(before, " ")).is_empty()
+    })
+}
+
+/// Most of its words are hollow. Two are allowed for, as in "I really like tea".
+fn is_vague(clause: &Clause) -> bool {
+    let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count();
+    hollow > substance(clause).max(2)
 }
 
 /// How many of its words carry information.

@@ -29,9 +29,11 @@ pub fn kind(clause: &Clause) -> Option<Kind> {
     clause.language.kinds.iter().find(|cue| cue.pattern.is_match(&clause.plain)).map(|cue| cue.kind)
 }
 
-fn halves<'a>(clause: &Clause<'a>) -> Option<(Option<&'a str>, Option<&'a str>)> {
+fn halves<'a>(clause: &Clause<'a>) -> Option<(Option<&'a str>, Option<String>)> {
     let found = clause.language.reasons.iter().find_map(|pattern| pattern.captures(&clause.plain))?;
-    Some((group(clause, &found, "cause"), group(clause, &found, "effect")))
+    let (cause, subject) = (group(clause, &found, "cause"), group(clause, &found, "subject").unwrap_or_default());
+    let effect = group(clause, &found, "effect").map(|effect| format!("{subject}{effect}"));
+    cause.is_none_or(|cause| !clause.language.cues.unfinished.is_match(cause)).then_some((cause, effect))
 }
 
 fn reason_of(cause: &str, effect: &str) -> Option<Reason> {
@@ -43,7 +45,7 @@ fn reason_of(cause: &str, effect: &str) -> Option<Reason> {
 
 pub fn reason(clause: &Clause) -> Option<Reason> {
     let (cause, effect) = halves(clause)?;
-    reason_of(cause?, effect?)
+    reason_of(cause?, &effect?)
 }
 
 /// Two sentences as one, when the second is "That's why…" or "It was because…".
@@ -51,7 +53,7 @@ pub fn continued<'a>(message: &'a str, before: &Clause<'a>, clause: &Clause<'a>)
     let earlier = &before.text[..before.plain.len()];
     let reason = match halves(clause)? {
         (Some(cause), None) => reason_of(cause, earlier),
-        (None, Some(effect)) => reason_of(earlier, effect),
+        (None, Some(effect)) => reason_of(earlier, &effect),
         _ => None,
     }?;
     let joined = Clause::new(message, before.range.start..clause.range.end);

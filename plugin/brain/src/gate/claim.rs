@@ -294,8 +294,9 @@ impl<'a> Claim<'a> {
         let is_done = matches!(self.fact.kind, Kind::Event | Kind::Change) && !self.gist.negated;
         let (promised, kept) = (&old.gist.terms, old.gist.terms.intersection(&self.gist.terms).count());
         // "I finished the report" need not repeat the verb of "I will write the report".
-        let slack =
-            usize::from(self.fact.tags.iter().any(|tag| tag == COMPLETED) && self.gist.terms.is_subset(promised))
+        let is_completed = self.fact.tags.iter().any(|tag| tag == COMPLETED);
+        let is_done = is_done && (is_completed || self.first_term == old.first_term);
+        let slack = usize::from(is_completed && self.gist.terms.is_subset(promised))
                 * promised.len().div_ceil(2);
         is_done && old.fact.kind == Kind::Commitment && kept >= 1 && kept + slack >= promised.len()
     }

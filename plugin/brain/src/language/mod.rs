@@ -29,6 +29,7 @@ pub struct Language {
     /// In order of precedence.
     pub kinds: Vec<KindCue>,
     /// With groups `cause` and `effect`. One that lacks a group takes it from the sentence before.
+    /// A group `subject` is the start of an effect that its cause interrupts.
     pub reasons: Vec<Pattern>,
     /// With groups `value` and, unless the slot has its own key, `key`.
     pub slots: Vec<SlotCue>,
@@ -69,6 +70,10 @@ pub struct Cues {
     pub small_talk: Pattern,
     /// It leans on something outside the sentence.
     pub dangling: Pattern,
+    /// A word that stands for something named before it.
+    pub pronoun: Pattern,
+    /// A cause that reads so was cut in the wrong place.
+    pub unfinished: Pattern,
     pub passing: Pattern,
     /// Words that carry no information of their own.
     pub hollow: Pattern,

@@ -69,7 +69,9 @@ impl Query {
         } else {
             Tense::Past
         };
-        let date = language.date(&plain, today, tense);
+        let is_question = cues.question.is_match(&plain);
+        // "My flight is on 17 March" does not ask what was said that day.
+        let date = language.date(&plain, today, tense).filter(|_| is_question || !cues.statement.is_match(&plain) || cues.request.is_match(&plain));
         let date_terms = date.as_ref().map(|(_, range)| text::words(&plain[range.clone()])).unwrap_or_default();
         let mut seen = BTreeSet::new();
         let terms = text::words(&prompt).into_iter().filter(|word| seen.insert(word.term)).map(|word| QueryTerm {
@@ -85,7 +87,7 @@ impl Query {
             asks_when: cues.asks_when.is_match(&plain),
             asks_open_work: cues.asks_open_work.is_match(&plain),
             is_personal: cues.personal.is_match(&plain),
-            is_question: cues.question.is_match(&plain),
+            is_question,
             is_filler,
             text: short,
         }

@@ -87,6 +87,8 @@ pub struct Ranked {
     /// The bytes of its best part.
     pub range: Range<usize>,
     pub signals: Signals,
+    /// Its score without what it gains by the day that it was said on.
+    pub merit: f32,
     /// Its cosine with the query, where 0 is that of unrelated texts, as far as the model can read both.
     pub closeness: f32,
     /// The share of the query's words that it holds, by weight, and their number.
@@ -112,6 +114,8 @@ struct Candidate {
     /// How far the model's signals are believed for this pair of texts.
     trust: f32,
     neighbours: [Option<u32>; 4],
+    /// The part of its context that it shares with its whole day.
+    from_episode: f32,
     signals: Signals,
 }
 
@@ -332,7 +336,7 @@ impl<'a> Ranker<'a> {
         signals[Signal::Time] = weights.time * self.timely.get(&part.entry).unwrap_or(&0.0) * self.uses(Signal::Time);
         let age_days = (self.options.now.as_millisecond() - entry.time).max(0) as f32 / 86_400_000.0;
         signals[Signal::Recency] = weights.recency * (-age_days / HALF_LIFE_DAYS).exp2() * self.uses(Signal::Recency);
-        Candidate { entry: part.entry, part: at, cosine, trust, neighbours: self.index.neighbours(part.entry), signals }
+        Candidate { entry: part.entry, part: at, cosine, trust, neighbours: self.index.neighbours(part.entry), from_episode: 0.0, signals }
     }
 
     fn tie(&self, one: &Candidate, other: &Candidate) -> std::cmp::Ordering {
@@ -357,14 +361,18 @@ impl<'a> Ranker<'a> {
         }
         for candidate in candidates.iter_mut() {
             let mut weights = self.weights.neighbours;
-            weights[1] += self.weights.answer
-                * f32::from(candidate.neighbours[1].is_some_and(|before| self.index.entry(before).asks));
+            if let Some(question) = candidate.neighbours[1].map(|before| self.index.entry(before)).filter(|before| before.asks) {
+                weights[1] += self.weights.answer;
+                // The assistant's question is about what the user had just said.
+                weights[0] += self.weights.answer * f32::from(question.role == Role::Assistant);
+            }
             let near = candidate
                 .neighbours
                 .iter()
                 .zip(weights)
                 .filter_map(|(entry, weight)| Some(own.get(&(*entry)?)? * weight));
             let episode = self.weights.episode * episodes[&self.index.entry(candidate.entry).episode];
+            candidate.from_episode = episode * self.uses(Signal::Context);
             candidate.signals[Signal::Context] = (near.sum::<f32>() + episode) * self.uses(Signal::Context);
         }
         self.sort(candidates);
@@ -495,6 +503,7 @@ impl<'a> Ranker<'a> {
             id: entry.id,
             range: shown.range.start as usize..shown.range.end as usize,
             signals: candidate.signals,
+            merit: candidate.signals.total() - candidate.from_episode,
             closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline))
                 * candidate.trust.sqrt(),
             coverage: self.words.coverage(self.index, self.query, &[candidate.part]),

@@ -6,7 +6,7 @@ use super::{Query, Ranked, Ranking, Signal, w};
 /// The hits that are examined.
 const EXAMINED: usize = 10;
 /// A hit is shown if it scores at least this share of the best.
-const SHARE_OF_BEST: f32 = 0.35;
+const SHARE_OF_BEST: f32 = 0.25;
 
 impl Ranked {
     /// Whether the message bears on the query by itself, and not only by its company.
@@ -40,11 +40,11 @@ impl Ranking {
     }
 
     /// The hits that are worth a place before the prompt. Often there are none.
-    pub fn relevant(&self, query: &Query) -> &[Ranked] {
+    pub fn relevant(&self, query: &Query) -> Vec<&Ranked> {
         if query.is_filler || !self.hits.iter().take(EXAMINED).any(|hit| self.convinces(query, hit)) {
-            return &[];
+            return Vec::new();
         }
-        let floor = self.hits[0].signals.total() * w("share", SHARE_OF_BEST);
-        &self.hits[..self.hits.iter().take_while(|hit| hit.signals.total() >= floor).count().max(1)]
+        let best = self.hits[0].merit;
+        self.hits.iter().filter(|hit| hit.merit >= best.min(best * w("share", SHARE_OF_BEST))).collect()
     }
 }

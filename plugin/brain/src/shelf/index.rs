@@ -147,7 +147,9 @@ impl Index {
             *self.speaker_places.entry(message.speaker.clone()).or_insert(self.speakers.len() as u32 - 1)
         });
         let day = day_of(message.time.checked_sub(DAY_STARTS_AT.hours()).unwrap_or(message.time), source.zone);
-        let episode = *self.episode_places.entry(digest(&[&message.session, &day.to_string()])).or_insert_with(|| {
+        // Notes belong to no session, and are no context for each other.
+        let key = if message.session.is_empty() { message.id.0 } else { digest(&[&message.session, &day.to_string()]) };
+        let episode = *self.episode_places.entry(key).or_insert_with(|| {
             self.episodes.push(Vec::new());
             self.episodes.len() as u32 - 1
         });

@@ -234,6 +234,7 @@ impl Walk<'_> {
         };
         let mut others: Vec<_> = around.filter(is_apart).collect();
         others.sort_by_key(|other| other.said().duration_since(self.fact.said()).abs());
-        others.into_iter().take(MOST_CONTEXT).map(|other| Finding::of(other)).collect()
+        let marked = |other: &Arc<Fact>| if other.is_current() { Finding::of(other) } else { self.validity(other) };
+        others.into_iter().take(MOST_CONTEXT).map(marked).collect()
     }
 }
