@@ -47,6 +47,8 @@ pub struct Whole {
     pub backlog: Backlog,
     pub review: Spending,
     pub backups: usize,
+    #[serde(flatten)]
+    pub vitals: crate::dream::Vitals,
 }
 
 #[derive(Debug, Serialize)]
@@ -106,6 +108,7 @@ impl Brain {
             backlog: Backlog { embed, extract, review, unreviewed, unsaved: self.unsaved.count() },
             review: self.spending(view.db, now)?,
             backups: self.backups().len(),
+            vitals: self.vitals(view, now)?,
         })
     }
 
@@ -149,6 +152,7 @@ impl Brain {
         problems
             .extend(view.db.entry::<String>(crate::review::LAST_FAILURE)?.map(|cause| Area::Review.problem(&cause)));
         problems.extend(self.guardian_problems(view.db)?);
+        problems.extend(self.dream_problems(view)?);
         problems.extend(self.unknown_owner(view)?);
         problems.sort_by_key(|problem| (problem.advisory, problem.code));
         problems.dedup_by_key(|problem| problem.code);

@@ -78,7 +78,8 @@ fn before_prompt_build(call: &Call) -> Result<Value, Fault> {
         .collect::<Vec<_>>()
         .join("\n");
     let text = if opened.said.is_empty() { opened.foreign.join("\n") } else { opened.said };
-    let prompt = Prompt { text, previous: opened.quoted.or_else(previous), history };
+    let is_heartbeat = call.ctx.trigger == "heartbeat" && call.ctx.place().is_some() && !call.ctx.is_incognito();
+    let prompt = Prompt { text, previous: opened.quoted.or_else(previous), history, is_heartbeat };
     let context = call.brain.before_prompt(&call.caller, prompt, call.now);
     Ok(if context.is_empty() { json!({}) } else { json!({"prependContext": context}) })
 }

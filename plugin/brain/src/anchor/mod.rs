@@ -37,6 +37,8 @@ pub struct Prompt {
     pub previous: Option<String>,
     /// All that the model can already see.
     pub history: String,
+    /// The host woke the agent by the clock.
+    pub is_heartbeat: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -87,12 +89,17 @@ pub fn notice(problem: &Problem) -> String {
 impl Brain {
     /// All that goes before a turn's prompt. It never fails, and never outlasts the deadline.
     pub fn before_prompt(&self, caller: &Caller, prompt: Prompt, now: Timestamp) -> String {
-        let Ok(scope) = caller.reads(&self.config) else { return String::new() };
+        let scope = self.config.scope(&caller.origin);
+        let reads = caller.reads(&self.config).is_ok();
+        if !(reads || prompt.is_heartbeat && self.config.briefing.heartbeat) {
+            return String::new();
+        }
         let (start, limit) = (Instant::now(), Duration::from_millis(self.config.anchor.deadline_ms));
         let (brain, asker) = (self.shared(), caller.clone());
         let work = Pending::start(move || {
-            let anchor = brain.anchor_by(&asker, &prompt, now, start + limit.mul_f32(MODEL_SHARE))?;
-            Ok((brain.opening(&asker, &prompt, now)?, anchor))
+            let anchor = reads.then(|| brain.anchor_by(&asker, &prompt, now, start + limit.mul_f32(MODEL_SHARE)));
+            let anchor = anchor.transpose()?.unwrap_or_default();
+            Ok((brain.opening(&asker, &prompt, &anchor.text, now)?, anchor))
         });
         let late = || Err(Error::Internal(format!("it missed its deadline of {} ms", limit.as_millis())));
         let (opening, anchor) =
@@ -102,8 +109,8 @@ impl Brain {
         self.injections.note(scope, &caller.session, &anchor, now);
         warning
             .into_iter()
-            .chain(opening)
             .chain([anchor.text])
+            .chain(opening)
             .filter(|block| !block.is_empty())
             .collect::<Vec<_>>()
             .join("\n")

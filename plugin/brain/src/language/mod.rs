@@ -109,6 +109,8 @@ pub struct Cues {
     pub forget: Pattern,
     /// The user puts the assistant right.
     pub correction: Pattern,
+    /// Group `topic` is a thing that the sentence points at, or in an unspaced script its first two characters.
+    pub topic: Pattern,
     pub surprise: Pattern,
     pub asks_why: Pattern,
     pub asks_when: Pattern,

@@ -124,7 +124,7 @@ impl View<'_> {
         Ok(self.db.origins()?.into_iter().filter(|(_, origin)| self.config.scope(origin) == *self.scope).collect())
     }
 
-    fn origin_ids(&self) -> Result<Vec<i64>> {
+    pub fn origin_ids(&self) -> Result<Vec<i64>> {
         Ok(self.origins()?.into_iter().map(|(id, _)| id).collect())
     }
 
@@ -150,6 +150,6 @@ impl View<'_> {
     }
 
     pub fn count_messages(&self, since: Timestamp) -> Result<usize> {
-        self.db.count_messages(&self.origin_ids()?, since)
+        self.db.count_said(&self.origin_ids()?, since..Timestamp::MAX)
     }
 }

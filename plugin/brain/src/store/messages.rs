@@ -180,10 +180,4 @@ impl Db<'_> {
     pub fn each_message(&self, mut visit: impl FnMut(Message) -> Result<()>) -> Result<()> {
         self.each(&format!("{SELECT} ORDER BY m.seq"), [], |row| visit(message(row)?))
     }
-
-    /// How many messages these origins have had since a time.
-    pub fn count_messages(&self, origins: &[i64], since: Timestamp) -> Result<usize> {
-        let sql = "SELECT count(*) FROM messages WHERE origin IN (SELECT value FROM json_each(?)) AND time >= ?";
-        Ok(self.number(sql, params![json(&origins), since.as_millisecond()])? as usize)
-    }
 }

@@ -23,7 +23,7 @@ pub(crate) use ledger::Tombstone;
 pub(crate) use messages::Admission;
 
 use parking_lot::{Mutex, MutexGuard};
-pub(crate) use parts::{Changes, IndexedMessage, StoredVector};
+pub(crate) use parts::{Changes, IndexedMessage, StoredVector, UNINDEXED_SOURCE};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 pub(crate) use salvage::Salvaged;

@@ -1,6 +1,7 @@
 //! Counts and problems.
 
-use causeway_brain::{Backlog, Problem, Report, Status, Whole};
+use causeway_brain::{Backlog, Problem, Report, Status, Whole, dream::Vitals};
+use jiff::tz::TimeZone;
 
 use super::{Render, counted, indented, lines, paragraphs, table};
 
@@ -42,6 +43,25 @@ fn whole(whole: &Whole) -> Vec<(&'static str, String)> {
     ]
 }
 
+fn vitals(vitals: &Vitals, zone: &TimeZone) -> Vec<(&'static str, String)> {
+    let Vitals { temperature, growth, lessons, dreams, working_state, vault } = vitals;
+    let clock = |time| zone.to_datetime(time).strftime("%F %H:%M").to_string();
+    let grown = ["day", "week", "month"].map(|span| format!("{} in a {span}", growth[span].messages));
+    let mut rows = vec![
+        ("Lessons", lessons.to_string()),
+        ("Temperature", format!("{} hot, {} warm, {} cold", temperature.hot, temperature.warm, temperature.cold)),
+        ("Growth", format!("messages: {}", grown.join(", "))),
+    ];
+    for (name, dream) in ["Nightly dream", "Weekly dream"].into_iter().zip(dreams.values()) {
+        let (last, next) = (dream.last.map_or("never".into(), clock), dream.next.map_or("off".into(), clock));
+        rows.push((name, format!("last {last}, next {next}")));
+    }
+    let states: Vec<_> = working_state.iter().map(|state| state.to_string().replace('_', " ")).collect();
+    rows.extend((!states.is_empty()).then(|| ("Working state", states.join(", "))));
+    rows.extend(vault.iter().map(|path| ("Vault", path.display().to_string())));
+    rows
+}
+
 impl Render<'_> {
     pub fn status(&self, report: &Report) -> String {
         let others = report.facts_by_status.iter().filter(|(status, _)| **status != Status::Current);
@@ -52,6 +72,7 @@ impl Render<'_> {
             ("Facts", format!("{} current{}", report.facts, others.unwrap_or_default())),
             ("Links", report.links.to_string()),
         ];
+        rows.extend(report.whole.iter().flat_map(|whole| vitals(&whole.vitals, self.zone)));
         rows.extend(report.whole.iter().flat_map(whole));
         // A chat's font does not line columns up.
         let counts =

@@ -1,0 +1,161 @@
+//! A page being written: headings, links, and the one way in which a fact is shown.
+
+use std::{collections::HashMap, sync::Arc};
+
+use jiff::{civil::Date, tz::TimeZone};
+
+use super::{
+    markdown::{escape, label, tame},
+    page::Page,
+};
+use crate::{
+    Basis, Fact, Kind, Period, Relation, Role, day_of,
+    dream::covered,
+    language::{LEXICON, Language},
+    shelf::Graph,
+    why::{Direction, walk},
+};
+
+pub struct Sheet<'a> {
+    pub graph: &'a Graph,
+    pub zone: &'a TimeZone,
+    pub language: &'static Language,
+    pub page: &'a Page,
+    pub lines: Vec<String>,
+    /// Headings that wait for a first line, so that none stands over nothing.
+    waiting: Vec<(usize, String)>,
+    links: HashMap<String, Option<String>>,
+}
+
+pub fn day_link(day: Date) -> String {
+    format!("[[timeline/{}#{day}|{day}]]", Period::month(day))
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(graph: &'a Graph, zone: &'a TimeZone, language: &'static Language, page: &'a Page) -> Self {
+        Self { graph, zone, language, page, lines: Vec::new(), waiting: Vec::new(), links: HashMap::new() }
+    }
+
+    /// `title` is Markdown.
+    pub fn heading(&mut self, level: usize, title: impl std::fmt::Display) {
+        self.waiting.retain(|&(above, _)| above < level);
+        self.waiting.push((level, title.to_string()));
+    }
+
+    pub fn section(&mut self, name: &str) {
+        self.heading(2, self.language.label(name));
+    }
+
+    fn gap(&mut self) {
+        self.lines.extend(self.lines.last().filter(|last| !last.is_empty()).map(|_| String::new()));
+    }
+
+    fn open(&mut self) {
+        for (level, title) in std::mem::take(&mut self.waiting) {
+            self.gap();
+            self.lines.extend([format!("{} {title}", "#".repeat(level)), String::new()]);
+        }
+    }
+
+    pub fn paragraph(&mut self, markdown: impl Into<String>) {
+        self.open();
+        self.gap();
+        self.lines.push(markdown.into());
+    }
+
+    pub fn item(&mut self, depth: usize, markdown: &str) {
+        self.open();
+        if self.lines.last().is_some_and(|last| !last.trim_start().starts_with("- ")) {
+            self.gap();
+        }
+        self.lines.push(format!("{}- {markdown}", "    ".repeat(depth)));
+    }
+
+    /// A link to the page of a person, company or project.
+    fn subject_link(&mut self, name: &str) -> Option<String> {
+        let (graph, page) = (self.graph, Page::Subject(crate::text::simplified(name).to_lowercase()));
+        let link = || Some(format!("[[{}|{}]]", page.home(graph)?, tame(name)));
+        (page != *self.page).then(|| self.links.entry(name.into()).or_insert_with(link).clone()).flatten()
+    }
+
+    /// Its words, then when it was said, whom it is about, what to know before believing it, and its id.
+    pub fn fact(&mut self, fact: &Arc<Fact>) {
+        let is_own_page = matches!(self.page, Page::Subject(name) if *name == fact.speaker.to_lowercase());
+        let is_unnamed = LEXICON.is_user(&fact.speaker) || is_own_page || fact.role == Role::Observer;
+        let speaker = if fact.role == Role::Assistant { self.language.label("agent") } else { &fact.speaker };
+        let mut line = if is_unnamed { String::new() } else { format!("**{}:** ", escape(speaker)) };
+        line += &escape(&fact.text);
+
+        let day = day_of(fact.said(), self.zone);
+        let is_under_its_day = matches!(self.page, Page::Timeline(_)) || *self.page == Page::Diary(day);
+        let mut notes = Vec::from_iter((!is_under_its_day).then(|| day_link(day)));
+        notes.extend(fact.names().filter(|&name| name != fact.speaker).filter_map(|name| self.subject_link(name)));
+        let fate = self.graph.successor(fact.id).filter(|_| !fact.is_current()).map(|next| {
+            let label = if fact.kind == Kind::Commitment && !next.kind.lasts() { "done" } else { "replaced" };
+            self.language.phrase(label, &[&day_of(next.said(), self.zone)])
+        });
+        let due = fact.when.filter(|_| fact.kind == Kind::Commitment && fact.is_current());
+        let due = due.map(|due| self.language.phrase("due", &[&due]));
+        let guess = (fact.basis == Basis::Inferred).then(|| self.language.label("inferred").to_owned());
+        notes.extend([fate, due, guess].into_iter().flatten().map(|note| format!("_{note}_")));
+        line.extend(notes.iter().flat_map(|note| [" · ", note]));
+        self.item(0, &format!("{line} ^{}", fact.id));
+    }
+
+    pub fn facts<'b>(&mut self, facts: impl IntoIterator<Item = &'b Arc<Fact>>) {
+        facts.into_iter().for_each(|fact| self.fact(fact));
+    }
+
+    /// Another fact, beneath the one that it bears on.
+    pub fn aside(&mut self, name: &str, other: &Fact) {
+        let (title, day) = (self.language.label(name), day_of(other.said(), self.zone));
+        self.item(1, &format!("{title}: {} · {}", escape(&other.text), day_link(day)));
+    }
+
+    /// A fact with what led to it, what came of it and what replaced it.
+    pub fn fact_in_context(&mut self, fact: &Arc<Fact>) {
+        self.fact(fact);
+        for (name, others) in [
+            ("because", self.graph.to(fact.id, Relation::Causes)),
+            ("led_to", self.graph.from(fact.id, Relation::Causes)),
+        ] {
+            others.into_iter().filter(|(_, other)| other.is_committed()).for_each(|(_, other)| self.aside(name, other));
+        }
+        self.graph.successor(fact.id).into_iter().for_each(|next| self.aside("replaced_by", next));
+    }
+
+    /// A model's wording of a summary, if it has one.
+    pub fn wording(&mut self, summary: &Fact) {
+        if summary.basis != Basis::Derived {
+            self.paragraph(format!("{} · _{}_", escape(&summary.text), self.language.label("inferred")));
+        }
+    }
+
+    pub fn summary(&mut self, summary: &Fact) {
+        self.wording(summary);
+        self.facts(covered(self.graph, summary));
+    }
+
+    /// All that led to a fact, as a diagram and then as lines. A dotted arrow was stated by nobody.
+    pub fn chain(&mut self, end: &Arc<Fact>) {
+        let steps = walk(self.graph, end, Direction::Upstream);
+        let facts: Vec<_> = steps.iter().rev().map(|step| step.fact).chain([end]).collect();
+        let place = |id| facts.iter().position(|fact| fact.id == id);
+        let mut diagram = vec!["flowchart TD".to_owned()];
+        for (at, fact) in facts.iter().enumerate() {
+            diagram.push(format!("    n{at}[\"{}\"]", label(fact.outcome())));
+            // The walk may have come by way of another telling of the same thing.
+            let tellings = self.graph.either_way(fact.id, Relation::Evolves).into_iter().map(|(_, other)| other.id);
+            let into = tellings.chain([fact.id]).flat_map(|id| self.graph.to(id, Relation::Causes));
+            let arrows: Vec<_> = into.filter_map(|(link, cause)| Some((place(cause.id)?, link.inferred))).collect();
+            if let Some(reason) = fact.cause.as_deref().filter(|_| arrows.is_empty()) {
+                diagram.push(format!("    r{at}([\"{}\"]) --> n{at}", label(reason)));
+            }
+            let arrow = |(from, inferred)| format!("    n{from} {} n{at}", if inferred { "-.->" } else { "-->" });
+            diagram.extend(arrows.into_iter().map(arrow));
+        }
+        self.paragraph("```mermaid");
+        self.lines.extend(diagram.into_iter().chain(["```".to_owned()]));
+        self.facts(facts);
+    }
+}

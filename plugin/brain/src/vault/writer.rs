@@ -1,0 +1,241 @@
+//! Brings a vault up to date: finds the pages that changed, and writes each around the user's lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::{
+    Move, Written,
+    edits::{Standing, standing},
+    folder::{Folder, Record},
+    markdown::block_of,
+    merge::{Found, hash},
+    page::Page,
+    render::Renderer,
+};
+use crate::{
+    Brain, Period, Result,
+    audience::Scope,
+    day_of,
+    dream::{Warmth, after_action_times, user_language},
+    id::digest,
+    shelf::View,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// The pages that changes since the last writing bear on.
+    Changed,
+    Whole,
+    /// Whole, after something was forgotten.
+    Purge,
+}
+
+pub struct Writer<'a> {
+    brain: &'a Brain,
+    scope: &'a Scope,
+    folder: Folder,
+    renderer: Renderer,
+    extent: Extent,
+    /// With their files.
+    pages: BTreeMap<Page, String>,
+    /// A page that others may link to has moved or gone.
+    has_broken_links: bool,
+    report: Written,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(brain: &'a Brain, scope: &'a Scope, folder: Folder, extent: Extent, now: Timestamp) -> Result<Self> {
+        let linked = folder.manifest.links.values().flatten().cloned().collect();
+        let renderer = brain.view(scope, |view| {
+            let language = user_language(&*view.graph()?);
+            Ok(Renderer { language, warmth: Warmth::measure(view, now)?, linked, now })
+        })?;
+        let report = Written { path: folder.root.clone(), ..Written::default() };
+        let pages = folder.manifest.pages.iter().cloned().collect();
+        Ok(Self { brain, scope, folder, renderer, extent, pages, has_broken_links: false, report })
+    }
+
+    pub fn run(mut self) -> Result<Written> {
+        let config = &self.brain.config;
+        let setting =
+            format!("{:?}", (&config.owners, &config.owner_chats, &config.pools, self.brain.zone.iana_name()));
+        let setting = digest(&[&setting, self.renderer.language.label("index")]);
+        // Taken first: a change that comes in meanwhile is then looked at again next time.
+        let seq = self.brain.read(|access| access.db.last_change())?;
+        let since = self.folder.manifest.seq.take();
+        let since = since
+            .filter(|&since| since <= seq && self.extent == Extent::Changed && self.folder.manifest.setting == setting);
+        self.folder.save()?;
+
+        let changed =
+            since.map(|since| self.brain.view(self.scope, |view| self.changed(view, since))).transpose()?.flatten();
+        changed.iter().flatten().try_for_each(|page| self.write(page))?;
+        if changed.is_none() || self.has_broken_links {
+            self.every_page()?.iter().try_for_each(|page| self.write(page))?;
+        }
+
+        let notes = self.folder.notes();
+        let manifest = &mut self.folder.manifest;
+        self.report.pages = self.pages.len();
+        self.report.unreadable = notes.into_keys().filter(|file| !manifest.read.contains_key(file)).collect();
+        self.report.strays = manifest.strays.iter().cloned().collect();
+        (manifest.seq, manifest.written, manifest.setting) = (Some(seq), self.renderer.now, setting);
+        manifest.pages = self.pages.into_iter().collect();
+        self.report.unreadable.retain(|file| self.folder.read(file).is_err());
+        self.folder.save().map(|()| self.report)
+    }
+
+    /// None when that cannot be told, as after a fact was deleted.
+    fn changed(&self, view: &View, since: i64) -> Result<Option<BTreeSet<Page>>> {
+        let Some(changes) = view.db.changes_since(since)? else { return Ok(None) };
+        let mut pages = BTreeSet::from([Page::Attention, Page::Briefing, Page::Index]);
+        for id in changes.facts {
+            let graph = view.graph()?;
+            match graph.get(id) {
+                Some(fact) => pages.extend(Page::showing(&graph, fact, view.zone)),
+                None if view.db.fact(id, None)?.is_none() => return Ok(None),
+                None => {}
+            }
+        }
+        let morning = Period::day(day_of(self.folder.manifest.written, view.zone)).start(view.zone);
+        pages.insert(Page::Diary(day_of(morning, view.zone)));
+        pages.extend(after_action_times(view, morning)?.into_iter().map(|time| Page::Diary(day_of(time, view.zone))));
+        let graph = view.graph()?;
+        for (page, file) in &self.pages {
+            let has_moved = |period: Period| {
+                let place = page.home(&graph).map(|home| self.renderer.place(page, home));
+                (place.as_deref() != file.strip_suffix(".md")).then(|| Page::Timeline(period.first.first_of_month()))
+            };
+            if let Some(timeline) = page.diary_period().and_then(has_moved) {
+                pages.extend([page.clone(), timeline]);
+            } else if !self.folder.manifest.read.contains_key(file) {
+                // The user has deleted it.
+                pages.insert(page.clone());
+            }
+        }
+        Ok(Some(pages))
+    }
+
+    fn every_page(&mut self) -> Result<BTreeSet<Page>> {
+        for (page, file) in self.folder.recorded() {
+            // A move that was cut short leaves the page in two places. The one that goes may hold the user's latest.
+            if let Some(other) = self.pages.insert(page.clone(), file.clone()).filter(|other| *other != file) {
+                self.pages.insert(page.clone(), other);
+                self.settle_twin(&page, &file)?;
+            }
+        }
+        let mut pages: BTreeSet<_> =
+            self.pages.keys().cloned().chain([Page::Attention, Page::Briefing, Page::Index]).collect();
+        self.brain.view(self.scope, |view| {
+            let facts: Vec<_> = view.graph()?.all().filter(|fact| fact.is_committed()).cloned().collect();
+            pages.extend(facts.iter().flat_map(|fact| Page::filing(fact, view.zone)));
+            let runs = after_action_times(view, Timestamp::MIN)?;
+            pages.extend(runs.into_iter().map(|time| Page::Diary(day_of(time, view.zone))));
+            Ok(pages)
+        })
+    }
+
+    /// Takes our lines out of a second file of one page.
+    fn settle_twin(&mut self, page: &Page, file: &str) -> Result<()> {
+        let known = self.pages.insert(page.clone(), file.into());
+        self.put(page, None, Vec::new())?;
+        self.pages.extend(known.map(|known| (page.clone(), known)));
+        Ok(())
+    }
+
+    fn write(&mut self, page: &Page) -> Result<()> {
+        let (place, lines) = self.brain.view(self.scope, |view| {
+            let Some(home) = page.home(&*view.graph()?) else { return Ok((None, Vec::new())) };
+            Ok((
+                Some(format!("{}.md", self.renderer.place(page, home))),
+                self.renderer.render(view, page, &self.pages)?,
+            ))
+        })?;
+        self.put(page, place.filter(|_| !lines.is_empty()), lines)
+    }
+
+    fn put(&mut self, page: &Page, place: Option<String>, mut lines: Vec<String>) -> Result<()> {
+        let old = self.pages.remove(page).or(place.clone()).filter(|old| !self.folder.is_taken(old));
+        let is_free = |place: &String| {
+            Some(place) == old.as_ref() || (!self.folder.is_taken(place) && self.folder.stamp(place).is_none())
+        };
+        let Some(file) = place.clone().filter(is_free).or(old.clone()) else {
+            self.report.skipped.extend(place);
+            return Ok(());
+        };
+        let old = old.unwrap_or_else(|| file.clone());
+        self.pages.insert(page.clone(), old.clone());
+        let stamp = self.folder.stamp(&old);
+        let Ok(before) = stamp.map(|_| self.folder.read(&old)).transpose() else { return Ok(()) };
+        let record = self.folder.record(&old);
+        let mut found =
+            Found::parse(before.as_deref().unwrap_or_default(), record.as_ref().map_or(&[], |record| &record.lines));
+        self.make_way(&mut found, &mut lines)?;
+
+        let front_matter = page.front_matter();
+        let has_theirs = found.has_theirs(&front_matter);
+        let after = (has_theirs || !lines.is_empty()).then(|| found.merge(&front_matter, &lines));
+        if self.folder.stamp(&old) != stamp {
+            // The user saved it this very moment.
+            return self.put(page, place, lines);
+        }
+        let Some(after) = after else {
+            self.pages.remove(page);
+            self.has_broken_links = true;
+            self.report.removed += usize::from(before.is_some());
+            return self.folder.remove_page(&old);
+        };
+        if before.as_ref() != Some(&after) || file != old {
+            // The record goes first and covers both versions, so that no crash makes a line of ours look like the user's.
+            let mut hashes: Vec<_> = lines.iter().filter(|line| !line.is_empty()).map(|line| hash(line)).collect();
+            let fresh: BTreeSet<_> = hashes.iter().copied().collect();
+            hashes.extend(found.ours.iter().filter(|line| !fresh.contains(line)));
+            self.folder.write_record(&Record { page: page.clone(), file: file.clone(), lines: hashes })?;
+            self.folder.write(&file, after.as_bytes(), has_theirs)?;
+            self.report.written += usize::from(file == old);
+            // The user's lines are read once more, in case some came in since the last reading.
+            self.folder.manifest.read.remove(&file);
+            let stamp = self.folder.stamp(&file).filter(|_| !has_theirs);
+            self.folder.manifest.read.extend(stamp.map(|stamp| (file.clone(), stamp)));
+        }
+        if file != old {
+            self.folder.remove_page(&old)?;
+            self.has_broken_links |= page.diary_period().is_none();
+            self.report.moved.push(Move { from: old, to: file.clone() });
+            self.pages.insert(page.clone(), file);
+        }
+        Ok(())
+    }
+
+    /// Drops the user's lines that were forgotten, and ours that say what theirs already do.
+    fn make_way(&self, found: &mut Found, lines: &mut Vec<String>) -> Result<()> {
+        let (mut forgotten, mut said) = (Vec::new(), BTreeSet::new());
+        for line in found.prose() {
+            self.brain.view(self.scope, |view| {
+                let is_orphan =
+                    block_of(line).map(|id| view.graph().map(|graph| graph.get(id).is_none())).transpose()?;
+                match standing(view, line, self.renderer.now)? {
+                    Standing::Same => said.extend(block_of(line)),
+                    Standing::Known(facts) => said.extend(facts),
+                    Standing::Forgotten => forgotten.push(line.to_owned()),
+                    // A forgotten fact's line, touched up, would bring it back.
+                    Standing::New(_) if self.extent == Extent::Purge && is_orphan == Some(true) => {
+                        forgotten.push(line.to_owned())
+                    }
+                    Standing::New(_) => {}
+                }
+                Ok(())
+            })?;
+        }
+        found.remove(&forgotten);
+        let mut is_dropped = false;
+        lines.retain(|line| {
+            // What is indented under a line goes with it.
+            is_dropped =
+                (is_dropped && line.starts_with("    - ")) || block_of(line).is_some_and(|id| said.contains(&id));
+            !is_dropped
+        });
+        Ok(())
+    }
+}
