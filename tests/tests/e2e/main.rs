@@ -4,6 +4,7 @@
 mod abi;
 mod abi_fuzz;
 mod c_hosts;
+mod dreams;
 mod faces;
 mod inspector;
 mod node;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::{state::Working, temperature::ago};
+use super::{state::Working, temperature::ago, user_language};
 use crate::{
     Basis, Brain, Caller, Draft, Fact, FactId, Kind, Message, MessageId, Result, Role, Statement, Status, ToolUse,
     Turn,
@@ -99,6 +99,9 @@ impl Brain {
             learn_from_correction(&view, message)?;
         }
         for (state, reading) in Working::after(&view, turn, now)? {
+            let graph = view.graph()?;
+            let language = if graph.all().any(|fact| fact.kind.is_spoken()) { user_language(&graph) } else { language };
+            drop(graph);
             let words = language.phrase(&format!("state_{state}"), &[&reading]);
             let Some(message) = observer.note(UNINDEXED_SOURCE, state.into(), &words)? else { continue };
             let statement = Statement { value: Some(state.to_string()), ..Statement::plain(Kind::State, &words, 1.0) };

@@ -18,6 +18,7 @@ const MOST_COVERED: usize = 8;
 const LEAST_FOR_TOPIC: usize = 3;
 /// Of each kind, the user's newest facts that are looked at.
 const RECENT: usize = 100;
+const FULL_SENTENCE: usize = 40;
 const LONGEST_LINE: usize = 240;
 /// An agent's summary spans this long. An older summary comes from an import, and spends no tokens unasked.
 const LATELY: SignedDuration = SignedDuration::from_hours(24 * 8);
@@ -140,7 +141,8 @@ impl Theme {
 }
 
 /// How much a fact says: a choice more than a remark, and more for a reason, a date, a name or being repeated.
-fn weight(fact: &Fact) -> usize {
+/// Of a person or a topic, what lasts says more than what once happened.
+fn weight(fact: &Fact, theme: &Theme) -> usize {
     let of_kind = match fact.kind {
         Kind::Decision | Kind::Lesson => 4,
         Kind::Change | Kind::Problem | Kind::Rule => 3,
@@ -148,6 +150,8 @@ fn weight(fact: &Fact) -> usize {
         _ => 1,
     };
     let marks = [
+        matches!(theme, Theme::Topic(_) | Theme::User) && matches!(fact.kind, Kind::Fact | Kind::Preference),
+        text::width(&fact.text) >= FULL_SENTENCE,
         fact.pinned,
         fact.basis == Basis::Told,
         fact.role == Role::User,
@@ -187,7 +191,7 @@ impl Planner {
         let graph = view.graph()?;
         let old: Vec<_> = theme.summaries(&graph).collect();
         let mut covers = theme.candidates(&graph, news, view.zone);
-        covers.sort_by_key(|fact| std::cmp::Reverse((weight(fact), fact.said(), fact.id)));
+        covers.sort_by_key(|fact| std::cmp::Reverse((weight(fact, &theme), fact.said(), fact.id)));
         covers.dedup_by_key(|fact| fact.id);
         covers.truncate(MOST_COVERED);
         covers.sort_by_key(|fact| (fact.said(), fact.id));

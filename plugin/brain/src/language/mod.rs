@@ -168,8 +168,9 @@ impl Language {
 
     /// A label with each `{}` filled in.
     pub fn phrase(&self, name: &str, values: &[&dyn std::fmt::Display]) -> String {
-        let values = values.iter().map(ToString::to_string).chain(std::iter::repeat(String::new()));
-        self.label(name).split("{}").zip(values).flat_map(|(piece, value)| [piece.to_owned(), value]).collect()
+        let values = [String::new()].into_iter().chain(values.iter().map(ToString::to_string));
+        let pieces = self.label(name).split("{}").zip(values.chain(std::iter::repeat(String::new())));
+        pieces.flat_map(|(piece, before)| [before, piece.to_owned()]).collect()
     }
 }
 

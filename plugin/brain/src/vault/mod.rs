@@ -3,6 +3,7 @@
 //! Pages are derived, and can be written again at any time. Only the user's own lines in them cannot,
 //! so those are taken into memory and are never overwritten.
 
+mod diary;
 mod edits;
 mod folder;
 mod markdown;

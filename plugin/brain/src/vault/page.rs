@@ -40,9 +40,9 @@ pub enum Page {
 
 /// The day under which an event is filed: the day on which it happened, if that is known to the month.
 pub fn happened(fact: &Fact, zone: &TimeZone) -> Option<Date> {
-    let when = fact.when.filter(|when| *when != Period::year(when.first));
-    matches!(fact.kind, Kind::Event | Kind::Change | Kind::Problem)
-        .then(|| when.map_or_else(|| day_of(fact.said(), zone), |when| when.first))
+    let said = day_of(fact.said(), zone);
+    let when = fact.when.filter(|when| *when != Period::year(when.first) && when.first <= said);
+    matches!(fact.kind, Kind::Event | Kind::Change | Kind::Problem).then(|| when.map_or(said, |when| when.first))
 }
 
 impl Page {

@@ -8,17 +8,17 @@ use std::{
 use jiff::{Timestamp, civil::Date};
 
 use super::{
+    diary::{attention, diary, week},
     markdown::{escape, tame},
     page::{ARCHIVE, FOLDERS, Page, happened},
-    sheet::{Sheet, day_link},
+    sheet::{Sheet, day_link, span},
 };
 use crate::{
-    Fact, Kind, Lens, Period, Relation, Result, Status, day_of,
-    dream::{self, Theme, Warmth, covered, is_of_user, subject_named, thread_ends},
-    facts::open_conflicts,
+    Fact, Kind, Period, Result, day_of,
+    dream::{self, Theme, Warmth, is_of_user, subject_named, thread_ends},
     language::Language,
     shelf::{Handle, View},
-    text, why,
+    text,
 };
 
 /// Of a subject's facts, the newest. The timeline has them all.
@@ -26,8 +26,6 @@ const MOST_CURRENT: usize = 300;
 const MOST_PAST: usize = 60;
 /// A shorter page needs no summary, unless a model has worded one.
 const SUMMARISED_FROM: usize = 20;
-const MOST_RUNS: usize = 12;
-const LONGEST_TITLE: usize = 70;
 
 pub struct Renderer {
     pub language: &'static Language,
@@ -70,6 +68,7 @@ impl Renderer {
             Page::Topic(name) => {
                 if let Some(summary) = Theme::Topic(name.clone()).summary(&graph) {
                     sheet.heading(1, escape(summary.tags.first().unwrap_or(name)));
+                    sheet.section("summary");
                     sheet.summary(summary);
                 }
             }
@@ -85,10 +84,7 @@ impl Renderer {
             Page::Lessons(year) => log(sheet, "lessons", Kind::Lesson, *year),
             Page::Relations(month) => {
                 sheet.heading(1, format!("{} {}", label("relations"), Period::month(*month)));
-                for end in thread_ends(&graph, Period::month(*month)) {
-                    sheet.heading(2, title(end));
-                    sheet.chain(end);
-                }
+                sheet.threads(thread_ends(&graph, Period::month(*month)), |_, _, _| ());
             }
             Page::Diary(day) => diary(sheet, view, *day)?,
             Page::Week(day) => week(sheet, view, *day),
@@ -127,10 +123,6 @@ impl Renderer {
             sheet.paragraph(format!("[[{home}|{}]]", self.language.label("dreams")));
         }
     }
-}
-
-fn title(fact: &Fact) -> String {
-    escape(&text::clip(fact.outcome(), LONGEST_TITLE))
 }
 
 fn profile(sheet: &mut Sheet, mut facts: Vec<&Arc<Fact>>, theme: Theme) {
@@ -174,7 +166,7 @@ fn events(sheet: &mut Sheet, month: Period) {
         let mut open = None;
         for ((last, ..), fact) in by_span.collect::<BTreeMap<_, _>>() {
             if open.replace(last) != Some(last) {
-                sheet.heading(2, Period { first: day, last: last.0 }.to_string().replace('/', " – "));
+                sheet.heading(2, span(Period { first: day, last: last.0 }));
             }
             sheet.fact_in_context(fact);
         }
@@ -187,85 +179,6 @@ fn log(sheet: &mut Sheet, name: &str, kind: Kind, year: i16) {
     let facts = sheet.graph.under(&Handle::Kind(kind)).rev().skip_while(|fact| day_of(fact.said(), zone).year() > year);
     let facts = facts.take_while(|fact| day_of(fact.said(), zone).year() == year);
     facts.filter(|fact| fact.is_committed()).for_each(|fact| sheet.fact_in_context(fact));
-}
-
-fn diary(sheet: &mut Sheet, view: &View, day: Date) -> Result<()> {
-    let (graph, times) = (sheet.graph, Period::day(day).start(view.zone)..Period::day(day).end(view.zone));
-    let said: Vec<_> = graph.under(&Handle::Said(day)).filter(|fact| fact.kind.is_spoken()).collect();
-    sheet.heading(1, format!("{} {day}", sheet.language.label("dreams")));
-    if let Some(summary) = Theme::Day(day).summary(graph) {
-        sheet.section("day");
-        sheet.summary(summary);
-        sheet.paragraph(sheet.language.phrase("whole_day", &[&day_link(day)]));
-    }
-    sheet.section("runs");
-    for run in dream::after_actions(view, times.clone(), MOST_RUNS)?.iter().rev() {
-        let clock = view.zone.to_datetime(run.time).strftime("%H:%M");
-        sheet.item(0, &format!("{clock} {}", escape(&run.points.join(" "))));
-    }
-    if sheet.lines.is_empty() {
-        return Ok(());
-    }
-    let count = |status| said.iter().filter(|fact| fact.status == status).count();
-    let links = |relation| said.iter().map(|fact| graph.to(fact.id, relation).len()).sum::<usize>();
-    let conflicts: usize = said.iter().map(|fact| graph.from(fact.id, Relation::Conflicts).len()).sum();
-    let (messages, replaced) = (view.db.count_said(&view.origin_ids()?, times)?, count(Status::Superseded));
-    let explained = said.iter().filter(|fact| fact.is_committed() && fact.cause.is_some()).count();
-    sheet.section("reflection");
-    let figures: [&dyn std::fmt::Display; 6] =
-        [&messages, &(count(Status::Current) + replaced), &explained, &replaced, &links(Relation::Causes), &conflicts];
-    sheet.paragraph(sheet.language.phrase("health", &figures));
-    Ok(())
-}
-
-/// Each thread through the thirteen views. A reason that leads nowhere else has no more to it than its own line.
-fn week(sheet: &mut Sheet, view: &View, day: Date) {
-    let graph = sheet.graph;
-    let Some(summary) = Theme::Week(day).summary(graph) else { return };
-    sheet.heading(1, sheet.language.phrase("week", &[&day]));
-    sheet.wording(summary);
-    let is_linked = |end: &&Arc<Fact>| !graph.either_way(end.id, Relation::Causes).is_empty();
-    let (threads, reasons): (Vec<_>, Vec<_>) = covered(graph, summary).into_iter().partition(is_linked);
-    for end in threads {
-        sheet.heading(2, title(end));
-        sheet.chain(end);
-        for seen in why::views(view, graph, Some(end), sheet.language.label("index")) {
-            // The diagram is the whole chain.
-            let findings = seen.findings.iter().filter(|_| seen.view != Lens::Chain).take(3).map(|finding| {
-                let words = graph
-                    .get(finding.fact)
-                    .filter(|fact| fact.text == finding.text)
-                    .map_or(finding.text.as_str(), |fact| fact.outcome());
-                let note = finding.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-                escape(&format!("{}{note}", text::clip(words.trim_end_matches(['.', '。']), LONGEST_TITLE)))
-            });
-            let findings: Vec<_> = findings.collect();
-            if !findings.is_empty() {
-                sheet.paragraph(format!("**{}:** {}", seen.title, findings.join("; ")));
-            }
-        }
-    }
-    sheet.section("reasons");
-    sheet.facts(reasons);
-}
-
-fn attention(sheet: &mut Sheet, today: Date) {
-    let graph = sheet.graph;
-    sheet.heading(1, sheet.language.label("attention"));
-    sheet.section("overdue");
-    sheet.facts(dream::overdue(graph, today));
-    sheet.section("stale");
-    for (effect, cause) in dream::stale(graph) {
-        sheet.fact(effect);
-        sheet.aside("because", cause);
-        sheet.aside("replaced_by", graph.latest(cause));
-    }
-    sheet.section("conflicts");
-    for (fact, against) in open_conflicts(graph).into_iter().rev().take(MOST_PAST) {
-        // A held claim is on no page of the timeline.
-        sheet.fact(against);
-        sheet.item(1, &sheet.language.phrase("contradicted", &[&escape(&fact.text)]));
-    }
 }
 
 fn index(sheet: &mut Sheet, pages: &BTreeMap<Page, String>) {

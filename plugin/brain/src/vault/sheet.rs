@@ -13,8 +13,12 @@ use crate::{
     dream::covered,
     language::{LEXICON, Language},
     shelf::Graph,
+    text,
     why::{Direction, walk},
 };
+
+const MOST_IN_DIAGRAM: usize = 10;
+const LONGEST_TITLE: usize = 70;
 
 pub struct Sheet<'a> {
     pub graph: &'a Graph,
@@ -29,6 +33,15 @@ pub struct Sheet<'a> {
 
 pub fn day_link(day: Date) -> String {
     format!("[[timeline/{}#{day}|{day}]]", Period::month(day))
+}
+
+pub fn span(period: Period) -> String {
+    period.to_string().replace('/', " – ")
+}
+
+/// A fact in short, as plain text.
+pub fn gist_of(fact: &Fact) -> String {
+    text::clip(fact.outcome().trim_end_matches(['.', '。']), LONGEST_TITLE)
 }
 
 impl<'a> Sheet<'a> {
@@ -73,7 +86,7 @@ impl<'a> Sheet<'a> {
 
     /// A link to the page of a person, company or project.
     fn subject_link(&mut self, name: &str) -> Option<String> {
-        let (graph, page) = (self.graph, Page::Subject(crate::text::simplified(name).to_lowercase()));
+        let (graph, page) = (self.graph, Page::Subject(text::simplified(name).to_lowercase()));
         let link = || Some(format!("[[{}|{}]]", page.home(graph)?, tame(name)));
         (page != *self.page).then(|| self.links.entry(name.into()).or_insert_with(link).clone()).flatten()
     }
@@ -95,9 +108,13 @@ impl<'a> Sheet<'a> {
             self.language.phrase(label, &[&day_of(next.said(), self.zone)])
         });
         let due = fact.when.filter(|_| fact.kind == Kind::Commitment && fact.is_current());
-        let due = due.map(|due| self.language.phrase("due", &[&due]));
+        let due = due.map(|due| self.language.phrase("due", &[&span(due)]));
+        // "Last Friday" means little a year on.
+        let past =
+            fact.when.filter(|when| !fact.kind.lasts() && when.last < day && !matches!(self.page, Page::Events(_)));
+        let past = past.map(|when| self.language.phrase("happened", &[&span(when)]));
         let guess = (fact.basis == Basis::Inferred).then(|| self.language.label("inferred").to_owned());
-        notes.extend([fate, due, guess].into_iter().flatten().map(|note| format!("_{note}_")));
+        notes.extend([past, fate, due, guess].into_iter().flatten().map(|note| format!("_{note}_")));
         line.extend(notes.iter().flat_map(|note| [" · ", note]));
         self.item(0, &format!("{line} ^{}", fact.id));
     }
@@ -109,7 +126,7 @@ impl<'a> Sheet<'a> {
     /// Another fact, beneath the one that it bears on.
     pub fn aside(&mut self, name: &str, other: &Fact) {
         let (title, day) = (self.language.label(name), day_of(other.said(), self.zone));
-        self.item(1, &format!("{title}: {} · {}", escape(&other.text), day_link(day)));
+        self.item(1, &format!("{title}: {} · {}", escape(other.outcome()), day_link(day)));
     }
 
     /// A fact with what led to it, what came of it and what replaced it.
@@ -136,12 +153,51 @@ impl<'a> Sheet<'a> {
         self.facts(covered(self.graph, summary));
     }
 
+    /// A thread gets a section of its own. Facts that only give their own reason share one, at the end.
+    pub fn threads<'b>(
+        &mut self,
+        ends: impl IntoIterator<Item = &'b Arc<Fact>>,
+        mut more: impl FnMut(&mut Self, &Arc<Fact>, bool),
+    ) {
+        let is_linked = |end: &&Arc<Fact>| {
+            self.graph.either_way(end.id, Relation::Causes).iter().any(|(_, other)| other.is_committed())
+        };
+        let (threads, reasons): (Vec<_>, Vec<_>) = ends.into_iter().partition(is_linked);
+        for end in threads {
+            self.heading(2, escape(&gist_of(end)));
+            self.chain(end);
+            more(self, end, true);
+        }
+        self.section("reasons");
+        for reasons in reasons.chunks(MOST_IN_DIAGRAM) {
+            let arrow = |(at, fact): (usize, &&Arc<Fact>)| {
+                Some(format!(
+                    "    r{at}([\"{}\"]) --> n{at}[\"{}\"]",
+                    label(fact.cause.as_deref()?),
+                    label(fact.outcome())
+                ))
+            };
+            if matches!(self.page, Page::Relations(_)) {
+                self.diagram("LR", reasons.iter().enumerate().filter_map(arrow).collect());
+            }
+            for reason in reasons {
+                self.fact(reason);
+                more(self, reason, false);
+            }
+        }
+    }
+
+    fn diagram(&mut self, direction: &str, lines: Vec<String>) {
+        self.paragraph("```mermaid");
+        self.lines.extend([format!("flowchart {direction}")].into_iter().chain(lines).chain(["```".to_owned()]));
+    }
+
     /// All that led to a fact, as a diagram and then as lines. A dotted arrow was stated by nobody.
-    pub fn chain(&mut self, end: &Arc<Fact>) {
+    fn chain(&mut self, end: &Arc<Fact>) {
         let steps = walk(self.graph, end, Direction::Upstream);
         let facts: Vec<_> = steps.iter().rev().map(|step| step.fact).chain([end]).collect();
         let place = |id| facts.iter().position(|fact| fact.id == id);
-        let mut diagram = vec!["flowchart TD".to_owned()];
+        let mut diagram = Vec::new();
         for (at, fact) in facts.iter().enumerate() {
             diagram.push(format!("    n{at}[\"{}\"]", label(fact.outcome())));
             // The walk may have come by way of another telling of the same thing.
@@ -154,8 +210,7 @@ impl<'a> Sheet<'a> {
             let arrow = |(from, inferred)| format!("    n{from} {} n{at}", if inferred { "-.->" } else { "-->" });
             diagram.extend(arrows.into_iter().map(arrow));
         }
-        self.paragraph("```mermaid");
-        self.lines.extend(diagram.into_iter().chain(["```".to_owned()]));
+        self.diagram("TD", diagram);
         self.facts(facts);
     }
 }
