@@ -8,6 +8,7 @@ mod dreams;
 mod faces;
 mod inspector;
 mod node;
+mod openclaw;
 mod reliability;
 mod replay;
 mod review;
