@@ -1,10 +1,12 @@
 //! The harness of the end-to-end tests: the built package, driven as a host or a user drives it.
 
+mod checks;
 pub mod ctx;
 mod memory;
 pub mod openclaw;
 mod programs;
 
+pub use checks::{assert_has, assert_in_order, assert_lacks};
 pub use host_shim::Failure;
 pub use memory::Memory;
 pub use programs::{causeway, host_shim, library, node, package, root, run};

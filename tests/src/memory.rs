@@ -119,6 +119,34 @@ impl Memory {
         self.call("settle", json!({}));
     }
 
+    /// The export's records of one type, such as "message".
+    #[track_caller]
+    pub fn records(&self, kind: &str) -> Vec<Value> {
+        let path = self.folder().join("records.jsonl");
+        self.call("export", json!({"path": path}));
+        let export = fs::read_to_string(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        export
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|line| line["type"] == kind)
+            .collect()
+    }
+
+    /// The words of every stored message, of all audiences, in the order of storing.
+    #[track_caller]
+    pub fn texts(&self) -> Vec<String> {
+        self.records("message").iter().map(|message| message["text"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// The words of the owner's facts of one status, a line each.
+    #[track_caller]
+    pub fn facts(&self, status: &str) -> String {
+        self.settle();
+        let found = self.call("facts", json!({"status": status}));
+        found["facts"].as_array().unwrap().iter().map(|fact| format!("{}\n", fact["text"].as_str().unwrap())).collect()
+    }
+
     /// The `causeway` command on this brain, not yet started.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = causeway(self.folder());

@@ -19,6 +19,7 @@ cargo xtask demo [ARGS]       replay a few weeks of conversation through the rea
 cargo xtask install [ARGS]    build the package and put it into OpenClaw; ARGS go to `causeway setup`
 cargo xtask dist [--quick]    build dist/causeway and, unless --quick, its npm tarball
 cargo xtask test [FILTER]     install the test tools, then run every lint and test; or only the tests that match
+cargo xtask bench FOLDER      measure recall and speed on a folder of histories; --help lists its options
 cargo xtask generate          rewrite the C header and the manifest's schema from the code";
 
 fn main() -> Result<()> {
@@ -35,6 +36,12 @@ fn main() -> Result<()> {
         ["dist"] => dist::folder(sh).and_then(|_| dist::tarball(sh)),
         ["dist", "--quick"] => dist::folder(sh).map(drop),
         ["test", ref filters @ ..] => test::run(sh, filters),
+        ["bench", ref args @ ..] => {
+            tools::node_packages(sh)?;
+            dist::folder(sh)?;
+            let (bench, _as_typed) = (built("bench"), sh.push_dir(std::env::current_dir()?));
+            Ok(cmd!(sh, "{bench} {args...}").run()?)
+        }
         ["generate"] => dist::build(sh).and_then(|()| generate::write(sh)),
         [] | ["help" | "--help" | "-h"] => {
             println!("{HELP}");

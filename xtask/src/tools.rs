@@ -15,7 +15,7 @@ pub fn install(sh: &Shell) -> Result<()> {
 }
 
 /// Node 24, OpenClaw and the JavaScript linters, as `package-lock.json` pins them.
-fn node_packages(sh: &Shell) -> Result<()> {
+pub fn node_packages(sh: &Shell) -> Result<()> {
     let _inside = sh.push_dir(NODE_PROJECT);
     let (lock, installed) = (sh.read_file("package-lock.json")?, "node_modules/.installed-lock.json");
     if !sh.read_file(installed).is_ok_and(|installed| installed == lock) {

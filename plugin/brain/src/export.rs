@@ -90,7 +90,9 @@ pub struct Exported {
 fn backlog(db: &Db, kinds: [Pending; 2]) -> Result<impl Fn(i64) -> Vec<Pending>> {
     let items = |kind: Pending| Ok(db.queued(kind.into())?.into_iter().map(|(item, _)| item).collect());
     let queues = kinds.into_iter().map(items).collect::<Result<Vec<HashSet<_>>>>()?;
-    Ok(move |item| kinds.into_iter().zip(&queues).filter(|(_, queue)| queue.contains(&item)).map(|(kind, _)| kind).collect())
+    Ok(move |item| {
+        kinds.into_iter().zip(&queues).filter(|(_, queue)| queue.contains(&item)).map(|(kind, _)| kind).collect()
+    })
 }
 
 fn each_record(db: &Db, now: Timestamp, mut emit: impl FnMut(Record) -> Result<()>) -> Result<Exported> {
@@ -99,10 +101,15 @@ fn each_record(db: &Db, now: Timestamp, mut emit: impl FnMut(Record) -> Result<(
     emit(Record::Causeway { version: VERSION, exported: now })?;
     tombstones.into_iter().map(Record::Forgotten).try_for_each(&mut emit)?;
 
-    let (uses, pending) = (db.uses()?.into_iter().collect::<HashMap<_, _>>(), backlog(db, [Pending::Extract, Pending::Review])?);
+    let (uses, pending) =
+        (db.uses()?.into_iter().collect::<HashMap<_, _>>(), backlog(db, [Pending::Extract, Pending::Review])?);
     db.each_message(|message| {
         counts.messages += 1;
-        emit(Record::Message { last_used: uses.get(&message.id).copied(), pending: pending(db.seq_of(message.id)?), message })
+        emit(Record::Message {
+            last_used: uses.get(&message.id).copied(),
+            pending: pending(db.seq_of(message.id)?),
+            message,
+        })
     })?;
     let pending = backlog(db, [Pending::Dream, Pending::Rewrite])?;
     db.each_fact(None, |fact| {
@@ -128,7 +135,9 @@ impl Brain {
             log::warn!("the export lacks the turns that wait for the disk: {error}");
         }
         let mut output = BufWriter::new(output);
-        let emit = |record| serde_json::to_writer(&mut output, &record).at(name).and_then(|()| output.write_all(b"\n").at(name));
+        let emit = |record| {
+            serde_json::to_writer(&mut output, &record).at(name).and_then(|()| output.write_all(b"\n").at(name))
+        };
         let counts = self.read(|access| each_record(access.db, now, emit))?;
         output.flush().at(name).map(|()| counts)
     }
@@ -145,7 +154,9 @@ impl Brain {
         } else if target.exists() && !target.is_file() {
             return self.export(caller, File::options().write(true).open(path).at(path)?, path, now);
         }
-        let file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(|error| std::io::Error::from(error.kind())).at(path)?;
+        let file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))
+            .map_err(|error| std::io::Error::from(error.kind()))
+            .at(path)?;
         let counts = self.export(caller, file.as_file(), path, now)?;
         file.as_file().sync_all().at(path)?;
         file.persist(&target).at(path).map(|_| counts)

@@ -104,14 +104,6 @@ impl App {
         Caller::owner(self.agent.as_deref().unwrap_or(MAIN_AGENT))
     }
 
-    /// Calls a method of `causeway_call` as that caller.
-    pub fn ask(&self, method: &str, mut request: Value) -> Result<Value> {
-        if let (Some(agent), Some(request)) = (&self.agent, request.as_object_mut()) {
-            request.entry("ctx").or_insert_with(|| json!({"agentId": agent, "trigger": "user"}));
-        }
-        Ok(self.host()?.ask(method, request)?)
-    }
-
     /// Prints the value with `--json`, and otherwise the text. Give plain text: control characters are
     /// made visible here, and headings and ids get their colour.
     pub fn show(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {

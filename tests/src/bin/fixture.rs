@@ -22,8 +22,12 @@ fn main() {
         memory.turn(owner(&format!("day-{day}")), &format!("2026-03-0{day}T09:00:00Z"), words, "Noted.");
     }
     memory.turn(ctx::direct("77"), "2026-03-06T09:00:00Z", "My parrot is called Biscuit.", "Noted.");
-    memory.call("remember", json!({"text": "Always answer in metric units.", "pin": true, "now": "2026-03-06T10:00:00Z"}));
-    let regretted = memory.turn(owner("regretted"), "2026-03-07T09:00:00Z", "I hid the gift in the boathouse.", "Noted.");
+    memory.call(
+        "remember",
+        json!({"text": "Always answer in metric units.", "pin": true, "now": "2026-03-06T10:00:00Z"}),
+    );
+    let regretted =
+        memory.turn(owner("regretted"), "2026-03-07T09:00:00Z", "I hid the gift in the boathouse.", "Noted.");
     memory.settle();
     memory.call("dream", json!({"dream": "nightly", "now": "2026-03-08T02:30:00Z"}));
     memory.call("forget", json!({"ids": [regretted["captured"][0]["id"]], "now": "2026-03-08T09:00:00Z"}));

@@ -48,8 +48,10 @@ impl OpenClaw {
     pub fn new(sections: Value) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let host = Self { model: MockModel::start(), home: tempfile::tempdir().unwrap(), port };
-        let models = ["main", "cheap"].map(|id| json!({"id": id, "name": id, "contextWindow": 128_000, "maxTokens": 4096}));
-        let provider = json!({"baseUrl": host.model.url(), "apiKey": "none", "api": "openai-completions", "models": models});
+        let models =
+            ["main", "cheap"].map(|id| json!({"id": id, "name": id, "contextWindow": 128_000, "maxTokens": 4096}));
+        let provider =
+            json!({"baseUrl": host.model.url(), "apiKey": "none", "api": "openai-completions", "models": models});
         let mut config = json!({
             "update": {"checkOnStart": false, "auto": {"enabled": false}},
             "telemetry": {"enabled": false},

@@ -70,7 +70,8 @@ pub struct MockModel {
 /// Approves every fact on a review's sheet.
 pub fn approval(request: &Request) -> Value {
     let sheet = request.sheet();
-    let facts = sheet["messages"].as_array().into_iter().flatten().filter_map(|message| message["facts"].as_array()).flatten();
+    let facts =
+        sheet["messages"].as_array().into_iter().flatten().filter_map(|message| message["facts"].as_array()).flatten();
     json!({"verdicts": Vec::from_iter(facts.map(|fact| json!({"fact": fact["id"], "verdict": "approve"})))})
 }
 
@@ -117,7 +118,8 @@ impl MockModel {
     #[track_caller]
     pub fn request_for(&self, prompt: &str) -> Request {
         let turns = self.state().turns.clone();
-        let found = turns.into_iter().rfind(|request| request.0["tools"].is_array() && request.prompts().contains(prompt));
+        let found =
+            turns.into_iter().rfind(|request| request.0["tools"].is_array() && request.prompts().contains(prompt));
         found.unwrap_or_else(|| panic!("the model was never asked {prompt:?}"))
     }
 
@@ -132,8 +134,13 @@ fn answer(request: &Request, reply: Reply, serial: usize) -> Answer {
         Reply::Text(text) => (json!({"role": "assistant", "content": text}), "stop"),
         Reply::Call(name, arguments) => {
             // By default the host offers most tools only through its own `tool_call`.
-            let is_offered = request.0["tools"].as_array().into_iter().flatten().any(|tool| tool["function"]["name"] == name);
-            let (name, arguments) = if is_offered { (name, arguments) } else { ("tool_call".into(), json!({"id": name, "args": arguments})) };
+            let is_offered =
+                request.0["tools"].as_array().into_iter().flatten().any(|tool| tool["function"]["name"] == name);
+            let (name, arguments) = if is_offered {
+                (name, arguments)
+            } else {
+                ("tool_call".into(), json!({"id": name, "args": arguments}))
+            };
             let function = json!({"name": name, "arguments": arguments.to_string()});
             let call = json!({"index": 0, "id": format!("call_{serial}"), "type": "function", "function": function});
             (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
@@ -147,7 +154,11 @@ fn answer(request: &Request, reply: Reply, serial: usize) -> Answer {
         "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
     });
     match is_streamed {
-        true => Answer { status: 200, content_type: "text/event-stream", body: format!("data: {completion}\n\ndata: [DONE]\n\n") },
+        true => Answer {
+            status: 200,
+            content_type: "text/event-stream",
+            body: format!("data: {completion}\n\ndata: [DONE]\n\n"),
+        },
         false => Answer::json(200, &completion),
     }
 }

@@ -79,7 +79,8 @@ impl MockTelegram {
         let from = json!({"id": sender, "is_bot": false, "first_name": format!("User{sender}")});
         let mut message = json!({"message_id": id, "date": Timestamp::now().as_second(), "chat": chat(to), "from": from, "text": text});
         if text.starts_with('/') {
-            message["entities"] = json!([{"type": "bot_command", "offset": 0, "length": text.find(' ').unwrap_or(text.len())}]);
+            message["entities"] =
+                json!([{"type": "bot_command", "offset": 0, "length": text.find(' ').unwrap_or(text.len())}]);
         }
         chats.updates.push(json!({"update_id": id, "message": message}));
         drop(chats);

@@ -4,12 +4,16 @@
 mod abi;
 mod abi_fuzz;
 mod c_hosts;
+mod capture;
 mod dreams;
 mod faces;
+mod import;
 mod inspector;
 mod node;
 mod openclaw;
+mod recall;
 mod reliability;
 mod replay;
 mod review;
 mod soak;
+mod stories;

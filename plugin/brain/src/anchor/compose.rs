@@ -263,8 +263,7 @@ impl<'a> Composer<'a> {
             .filter(|fact| fact.is_committed())
             .filter(overlaps)
             .collect();
-        let is_covered =
-            |facts: &[&Arc<Fact>]| {
+        let is_covered = |facts: &[&Arc<Fact>]| {
             let rest = facts.iter().fold(words.to_owned(), |rest, fact| rest.replace(&fact.quote, " "));
             !facts.is_empty() && rest.len() <= ASIDE_BYTES && !rest.contains(|c: char| c.is_ascii_digit())
         };

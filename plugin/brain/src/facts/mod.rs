@@ -114,7 +114,13 @@ pub(crate) fn is_stable(fact: &Fact) -> bool {
     let is_lasting = match fact.kind {
         Kind::Fact | Kind::Preference | Kind::Rule => true,
         Kind::Decision | Kind::Lesson | Kind::Commitment => is_about_project,
-        _ => fact.kind.is_spoken() && fact.value.as_deref().is_some_and(|value| crate::language::Language::of(value).time_phrases(value).is_empty()),
+        _ => {
+            fact.kind.is_spoken()
+                && fact
+                    .value
+                    .as_deref()
+                    .is_some_and(|value| crate::language::Language::of(value).time_phrases(value).is_empty())
+        }
     };
     is_lasting
         && fact.is_current()

@@ -137,8 +137,9 @@ impl<'a> Claim<'a> {
     /// "I" is someone else in another mouth.
     fn is_about_the_same(&self, other: &Self) -> bool {
         let (one, other_fact) = (self.fact, other.fact);
-        let is_user =
-            |fact: &Fact| LEXICON.is_user(&fact.speaker) || (fact.basis != Basis::Extracted && fact.role == Role::Assistant);
+        let is_user = |fact: &Fact| {
+            LEXICON.is_user(&fact.speaker) || (fact.basis != Basis::Extracted && fact.role == Role::Assistant)
+        };
         let is_same_voice = match one.sender.is_empty() || other_fact.sender.is_empty() {
             true => one.speaker == other_fact.speaker || (is_user(one) && is_user(other_fact)),
             false => one.sender == other_fact.sender,
@@ -296,8 +297,7 @@ impl<'a> Claim<'a> {
         // "I finished the report" need not repeat the verb of "I will write the report".
         let is_completed = self.fact.tags.iter().any(|tag| tag == COMPLETED);
         let is_done = is_done && (is_completed || self.first_term == old.first_term);
-        let slack = usize::from(is_completed && self.gist.terms.is_subset(promised))
-                * promised.len().div_ceil(2);
+        let slack = usize::from(is_completed && self.gist.terms.is_subset(promised)) * promised.len().div_ceil(2);
         is_done && old.fact.kind == Kind::Commitment && kept >= 1 && kept + slack >= promised.len()
     }
 }

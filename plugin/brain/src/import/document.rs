@@ -78,21 +78,31 @@ impl Entry {
     }
 
     fn draft(&self) -> Draft {
-        let text = if self.heading.is_empty() { self.text.clone() } else { format!("# {}\n{}", text::one_line(&self.heading), self.text) };
+        let text = if self.heading.is_empty() {
+            self.text.clone()
+        } else {
+            format!("# {}\n{}", text::one_line(&self.heading), self.text)
+        };
         Draft { source_id: Some(text::mask(&self.id).into_owned()), ..Draft::new(self.role, text, self.time) }
     }
 }
 
 /// A message's text without its heading.
 fn body(message: &Message) -> &str {
-    message.text.strip_prefix("# ").and_then(|rest| rest.split_once('\n')).map_or(&message.text, |(_, body)| body.trim())
+    message
+        .text
+        .strip_prefix("# ")
+        .and_then(|rest| rest.split_once('\n'))
+        .map_or(&message.text, |(_, body)| body.trim())
 }
 
 fn statement(message: &Message, stated: Stated, view: &View) -> Option<Statement> {
     let masked = |words: &str| text::mask(words).trim().to_owned();
     let words = stated.words.map_or_else(|| body(message).to_owned(), |words| masked(&words));
     let is_task = message.role == Role::Task;
-    if !message.text.contains(&words) || (!is_task && (text::width(&words) > LONGEST_FACT || words.contains(text::MASK))) {
+    if !message.text.contains(&words)
+        || (!is_task && (text::width(&words) > LONGEST_FACT || words.contains(text::MASK)))
+    {
         return None;
     }
     let today = day_of(message.time, view.zone);
@@ -112,7 +122,12 @@ fn statement(message: &Message, stated: Stated, view: &View) -> Option<Statement
         statement.key = statement.key.map(|key| if key.contains(&owner) { key } else { format!("{owner} {key}") });
         statement.subject = Some(Subject { kind, name });
     }
-    let tags: Vec<_> = stated.tags.iter().map(|tag| masked(tag)).filter(|tag| !tag.is_empty() && !statement.tags.contains(tag)).collect();
+    let tags: Vec<_> = stated
+        .tags
+        .iter()
+        .map(|tag| masked(tag))
+        .filter(|tag| !tag.is_empty() && !statement.tags.contains(tag))
+        .collect();
     statement.tags.extend(tags);
     Some(statement)
 }
@@ -173,8 +188,11 @@ impl Intake<'_> {
         let stored = if stored.is_empty() { self.elsewhere(&source, &messages)? } else { stored };
 
         let words = |message: &Message| (message.source_id.clone(), message.text.clone());
-        let (old, new): (HashSet<_>, HashSet<_>) = (stored.iter().map(words).collect(), messages.iter().map(words).collect());
-        let is_stale = |message: &&Message| !new.contains(&words(message)) && (!is_partial || entries.contains_key(&message.source_id));
+        let (old, new): (HashSet<_>, HashSet<_>) =
+            (stored.iter().map(words).collect(), messages.iter().map(words).collect());
+        let is_stale = |message: &&Message| {
+            !new.contains(&words(message)) && (!is_partial || entries.contains_key(&message.source_id))
+        };
         self.erase(stored.iter().filter(is_stale).map(|message| message.id).collect())?;
         for message in messages {
             let Some(Entry { project, stated, .. }) = entries.remove(&message.source_id) else { continue };
@@ -195,7 +213,9 @@ impl Intake<'_> {
         let mut kept = Vec::new();
         for message in messages {
             let bare = Message { text: body(&message).into(), ..message.clone() };
-            let is_forgotten = db.is_forgotten_turn(message.turn)? || db.is_forgotten(&message, None)? || db.is_forgotten(&bare, None)?;
+            let is_forgotten = db.is_forgotten_turn(message.turn)?
+                || db.is_forgotten(&message, None)?
+                || db.is_forgotten(&bare, None)?;
             if !self.skips(Skip::Forgotten, is_forgotten) {
                 kept.push(message);
             }
@@ -212,9 +232,12 @@ impl Intake<'_> {
         let (Some(path), Some(first)) = (file_of(source), messages.first()) else { return Ok(Vec::new()) };
         for other in self.brain.read(|access| access.db.sources_saying(first))? {
             let stored = self.brain.read(|access| self.stored(access.db, &other))?;
-            let is_same_text = stored.iter().map(|old| &old.text).collect::<HashSet<_>>() == messages.iter().map(|new| &new.text).collect();
+            let is_same_text = stored.iter().map(|old| &old.text).collect::<HashSet<_>>()
+                == messages.iter().map(|new| &new.text).collect();
             // The same line in the notes of two days was said twice.
-            let is_same_file = |old: &&std::path::Path| old.file_name() == path.file_name() || stored.first().is_some_and(|old| old.time == first.time);
+            let is_same_file = |old: &&std::path::Path| {
+                old.file_name() == path.file_name() || stored.first().is_some_and(|old| old.time == first.time)
+            };
             let Some(old_path) = file_of(&other).filter(|old| is_same_text && is_same_file(old)) else { continue };
             if !old_path.exists() {
                 let (ids, source): (Vec<_>, _) = (stored.iter().map(|old| old.id).collect(), source.to_owned());
@@ -239,7 +262,8 @@ impl Intake<'_> {
     pub(super) fn link(&mut self, from: Address, relation: Relation, to: Address) -> Result<()> {
         let agent = self.origin.agent.clone();
         self.edit(0, move |view, summary| {
-            let (Some((from, _)), Some((to, evidence))) = (fact_at(view, &agent, &from)?, fact_at(view, &agent, &to)?) else {
+            let (Some((from, _)), Some((to, evidence))) = (fact_at(view, &agent, &from)?, fact_at(view, &agent, &to)?)
+            else {
                 summary.skip(Skip::NoEvidence, 1);
                 return Ok(());
             };
@@ -253,7 +277,9 @@ impl Intake<'_> {
     pub(super) fn retire(&mut self, address: Address) -> Result<()> {
         let agent = self.origin.agent.clone();
         self.edit(0, move |view, _| match fact_at(view, &agent, &address)? {
-            Some((fact, _)) if fact.is_current() && fact.evidence.len() == 1 => view.db.put_fact(&Fact { status: Status::Superseded, ..fact }),
+            Some((fact, _)) if fact.is_current() && fact.evidence.len() == 1 => {
+                view.db.put_fact(&Fact { status: Status::Superseded, ..fact })
+            }
             _ => Ok(()),
         })
     }

@@ -61,7 +61,8 @@ impl When {
             Some(number) => {
                 let milliseconds = if number.abs() < 1e11 { number * 1000.0 } else { number };
                 let time = Timestamp::from_millisecond(milliseconds.round() as i64).ok().filter(|_| number.is_finite());
-                time.map(|time| Self(Some(Moment::Exact(time)))).ok_or_else(|| Error::Invalid(format!("{text} is not a time")))
+                time.map(|time| Self(Some(Moment::Exact(time))))
+                    .ok_or_else(|| Error::Invalid(format!("{text} is not a time")))
             }
             None => text.replace('/', "-").parse().or_else(|_| text.parse()).map(|moment| Self(Some(moment))),
         }
@@ -115,7 +116,14 @@ mod tests {
     #[test]
     fn times_are_read_or_refused_but_never_guessed() {
         let read = |text| When::parse(text).map(|when| when.time(&TimeZone::UTC).map(|time| time.to_string())).ok();
-        for text in ["1772452800", "1772452800000", "2026-03-02", "2026/03/02", "2026-03-02 12:00:00", "2026-03-02T20:00:00+08:00"] {
+        for text in [
+            "1772452800",
+            "1772452800000",
+            "2026-03-02",
+            "2026/03/02",
+            "2026-03-02 12:00:00",
+            "2026-03-02T20:00:00+08:00",
+        ] {
             assert_eq!(read(text), Some(Some("2026-03-02T12:00:00Z".into())), "{text}");
         }
         assert_eq!(read("1772452800.25"), Some(Some("2026-03-02T12:00:00.25Z".into())));

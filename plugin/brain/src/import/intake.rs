@@ -51,7 +51,13 @@ pub struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) fn new(brain: &'a Brain, agent: &str, request: &'a Import, watcher: &'a dyn Watcher, now: Timestamp) -> Result<Self> {
+    pub(super) fn new(
+        brain: &'a Brain,
+        agent: &str,
+        request: &'a Import,
+        watcher: &'a dyn Watcher,
+        now: Timestamp,
+    ) -> Result<Self> {
         let invalid = |error: globset::Error| Error::Invalid(format!("exclude: {error}"));
         let mut excluded = GlobSet::builder();
         for pattern in &request.exclude {
@@ -103,7 +109,8 @@ impl<'a> Intake<'a> {
 
     /// The folders above the one that was named count only for a pattern that names them all.
     pub(super) fn excludes_path(&mut self, path: &Path, below: &Path) -> bool {
-        let is_named = self.request.exclude.iter().any(|pattern| Path::new(pattern).is_absolute() && path.starts_with(pattern));
+        let is_named =
+            self.request.exclude.iter().any(|pattern| Path::new(pattern).is_absolute() && path.starts_with(pattern));
         self.skips(Skip::Excluded, is_named || self.excluded.is_match(Path::new("/").join(below)))
     }
 
@@ -118,7 +125,10 @@ impl<'a> Intake<'a> {
 
     /// Starts on a file. False if there have been enough.
     pub(super) fn begin(&mut self, format: &'static str) -> bool {
-        if self.skips(Skip::OverMaxFiles, self.request.max_files.is_some_and(|most| self.summary.files.values().sum::<usize>() >= most)) {
+        if self.skips(
+            Skip::OverMaxFiles,
+            self.request.max_files.is_some_and(|most| self.summary.files.values().sum::<usize>() >= most),
+        ) {
             return false;
         }
         *self.summary.files.entry(format).or_default() += 1;
@@ -147,7 +157,12 @@ impl<'a> Intake<'a> {
 
     /// Visits a JSON file's records, which may stand in an array under one of the `wrappers` keys.
     /// True if all of them were read and none was broken.
-    pub fn each_record<T: DeserializeOwned>(&mut self, input: Input, wrappers: &'static [&'static str], mut visit: impl FnMut(&mut Self, T) -> Result<()>) -> Result<bool> {
+    pub fn each_record<T: DeserializeOwned>(
+        &mut self,
+        input: Input,
+        wrappers: &'static [&'static str],
+        mut visit: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<bool> {
         let (path, broken) = (input.path.clone(), self.summary.broken);
         let mut records = records(input, wrappers);
         loop {
@@ -171,8 +186,12 @@ impl<'a> Intake<'a> {
             || self.skips(Skip::TooShort, !keep_all && length < min_length.unwrap_or(MIN_LENGTH)))
     }
 
-    pub(super) fn conversation(&mut self, Conversation { source, session, project, drafts }: Conversation) -> Result<()> {
-        let is_long = |draft: &Draft| draft.text.len() > MESSAGE_LIMIT && draft.text.chars().nth(MESSAGE_LIMIT).is_some();
+    pub(super) fn conversation(
+        &mut self,
+        Conversation { source, session, project, drafts }: Conversation,
+    ) -> Result<()> {
+        let is_long =
+            |draft: &Draft| draft.text.len() > MESSAGE_LIMIT && draft.text.chars().nth(MESSAGE_LIMIT).is_some();
         let (long, drafts): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_long);
         let (source, session) = (text::mask(source), text::mask(session));
         let setting = Setting { origin: &self.origin, project, session: &session, source: &source, within: &session };
@@ -181,7 +200,8 @@ impl<'a> Intake<'a> {
         let mut fresh = Vec::new();
         self.brain.read(|access| {
             for message in messages {
-                let is_forgotten = access.db.is_forgotten_turn(message.turn)? || access.db.is_forgotten(&message, Some(message.time))?;
+                let is_forgotten = access.db.is_forgotten_turn(message.turn)?
+                    || access.db.is_forgotten(&message, Some(message.time))?;
                 match self.skips(Skip::Forgotten, is_forgotten) {
                     true => {}
                     false if access.db.knows(&message, CHAT)? => self.summary.duplicates += 1,
@@ -229,7 +249,11 @@ impl<'a> Intake<'a> {
     }
 
     /// Queues a write. A dry run drops it.
-    pub(super) fn write(&mut self, size: usize, work: impl FnOnce(&Transaction, &mut Summary) -> Result<()> + 'a) -> Result<()> {
+    pub(super) fn write(
+        &mut self,
+        size: usize,
+        work: impl FnOnce(&Transaction, &mut Summary) -> Result<()> + 'a,
+    ) -> Result<()> {
         if !self.request.dry_run {
             self.waiting.push(Box::new(work));
             self.waiting_size += size.max(ROW);

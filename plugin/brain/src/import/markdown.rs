@@ -19,7 +19,8 @@ static BULLET: Lazy<Regex> = Lazy::new(|| pattern(r"^(?:[-*+•]|\d+[.)])\s+"));
 static BOLD: Lazy<Regex> = Lazy::new(|| pattern(r"`[^`]*`|\*\*([^*\s/][^*\n]*)\*\*"));
 /// A line that was wrapped in the middle of a sentence.
 static WRAP: Lazy<Regex> = Lazy::new(|| pattern(r"[ \t]*\n[ \t]*(\p{Ll}[^\s:]*(?:\s|$))"));
-static DATE: Lazy<Regex> = Lazy::new(|| pattern(r"^[\[(\s]*([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})(?:日|[^0-9]|$)"));
+static DATE: Lazy<Regex> =
+    Lazy::new(|| pattern(r"^[\[(\s]*([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})(?:日|[^0-9]|$)"));
 static ANNOTATION: Lazy<Regex> = Lazy::new(|| pattern(r"(?:<!--|\|)\s*([a-z]+):\s*([^\s|]+?)(?:\s|-->)"));
 
 /// A heading with nothing under it is kept if it is at least this long: it is then a note in itself.
@@ -39,7 +40,11 @@ pub(super) struct Block {
 impl Block {
     /// The value of `<!-- name: value -->`.
     pub fn annotation(&self, name: &str) -> Option<&str> {
-        ANNOTATION.captures_iter(&self.comments).find(|found| &found[1] == name).and_then(|found| found.get(2)).map(|value| value.as_str())
+        ANNOTATION
+            .captures_iter(&self.comments)
+            .find(|found| &found[1] == name)
+            .and_then(|found| found.get(2))
+            .map(|value| value.as_str())
     }
 }
 
@@ -50,8 +55,13 @@ pub(super) fn leading_date(text: &str) -> Option<Date> {
 
 /// The YAML between the two rules that open a file, and the rest.
 pub(super) fn front_matter(text: &str) -> (&str, &str) {
-    static FRONT: Lazy<Regex> = Lazy::new(|| pattern(r"(?s)\A\s*---[ \t]*\n((?:#[^\n]*\n|\n)*[^\s:]+[ \t]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\z)"));
-    FRONT.captures(text).map(|found| found.extract()).map_or(("", text), |(whole, [front])| (front, &text[whole.len()..]))
+    static FRONT: Lazy<Regex> = Lazy::new(|| {
+        pattern(r"(?s)\A\s*---[ \t]*\n((?:#[^\n]*\n|\n)*[^\s:]+[ \t]*:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\z)")
+    });
+    FRONT
+        .captures(text)
+        .map(|found| found.extract())
+        .map_or(("", text), |(whole, [front])| (front, &text[whole.len()..]))
 }
 
 enum Piece {
@@ -95,7 +105,8 @@ fn pieces(text: &str) -> Vec<(Piece, Range<usize>)> {
 /// The author's words, without the marks that only lay them out.
 fn plain(source: &str) -> String {
     let text = COMMENT.replace_all(source, "");
-    let text = BOLD.replace_all(text.trim(), |found: &Captures| found.get(1).unwrap_or(found.get_match()).as_str().to_owned());
+    let text =
+        BOLD.replace_all(text.trim(), |found: &Captures| found.get(1).unwrap_or(found.get_match()).as_str().to_owned());
     let text = if text.contains("```") { text } else { WRAP.replace_all(&text, " $1").into_owned().into() };
     text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
@@ -113,23 +124,38 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
         };
         above.retain(|(outer, _)| *outer < level);
         let words = match piece {
-            Piece::Heading(_) => plain(source.lines().next().unwrap_or_default().trim_start_matches('#').trim_end_matches(" #")),
+            Piece::Heading(_) => {
+                plain(source.lines().next().unwrap_or_default().trim_start_matches('#').trim_end_matches(" #"))
+            }
             Piece::Item => plain(&BULLET.replace(source, "")),
             Piece::Lead | Piece::Prose => plain(source),
             Piece::Verbatim => source.into(),
         };
         let is_childless = pieces.peek().is_none_or(|(next, _)| matches!(next, Piece::Heading(next) if *next <= level));
-        if matches!(piece, Piece::Heading(_) | Piece::Lead) && !(is_childless && text::width(&words) >= TELLING_HEADING) {
+        if matches!(piece, Piece::Heading(_) | Piece::Lead) && !(is_childless && text::width(&words) >= TELLING_HEADING)
+        {
             above.push((level, text::clip(&words, 200)));
             continue;
         }
-        comments.extend(COMMENT.find_iter(source).filter(|_| !matches!(piece, Piece::Verbatim)).map(|comment| comment.as_str()));
+        comments.extend(
+            COMMENT.find_iter(source).filter(|_| !matches!(piece, Piece::Verbatim)).map(|comment| comment.as_str()),
+        );
         // A form's empty field, such as "Name:", says nothing.
-        let is_blank = !words.contains(char::is_alphanumeric) || (matches!(piece, Piece::Item) && words.ends_with([':', '：']) && words.len() < 40);
+        let is_blank = !words.contains(char::is_alphanumeric)
+            || (matches!(piece, Piece::Item) && words.ends_with([':', '：']) && words.len() < 40);
         if !is_blank {
-            let date = leading_date(&words).or_else(|| above.iter().rev().find_map(|(_, heading)| leading_date(heading)));
-            let headings = above.iter().map(|(_, heading)| heading).filter(|heading| leading_date(heading).is_none() || heading.chars().count() > 11);
-            blocks.push(Block { headings: headings.cloned().collect(), text: words, date, comments: std::mem::take(&mut comments) });
+            let date =
+                leading_date(&words).or_else(|| above.iter().rev().find_map(|(_, heading)| leading_date(heading)));
+            let headings = above
+                .iter()
+                .map(|(_, heading)| heading)
+                .filter(|heading| leading_date(heading).is_none() || heading.chars().count() > 11);
+            blocks.push(Block {
+                headings: headings.cloned().collect(),
+                text: words,
+                date,
+                comments: std::mem::take(&mut comments),
+            });
         }
     }
     blocks
@@ -144,7 +170,10 @@ mod tests {
         let text = "# Home\n\nThe boiler is\nserviced in **May**.\nRun `a**b**c` in __init__.py\n\n## 2026-03-02\n\nAnn dislikes:\n- olives\n  - even green\n- **Name:**\n\n\
             <!-- observed: 2025-01-05 | status: active -->\n\n1. 2024年2月3日 搬家\n\n## We moved the piano upstairs\n## Empty";
         let found = blocks(text);
-        let shown: Vec<_> = found.iter().map(|block| (block.headings.join("/"), &*block.text, block.date.map(|date| date.to_string()))).collect();
+        let shown: Vec<_> = found
+            .iter()
+            .map(|block| (block.headings.join("/"), &*block.text, block.date.map(|date| date.to_string())))
+            .collect();
         assert_eq!(
             shown,
             [
@@ -154,7 +183,10 @@ mod tests {
                 ("Home".into(), "We moved the piano upstairs", None),
             ]
         );
-        assert_eq!((found[2].annotation("observed"), found[2].annotation("status")), (Some("2025-01-05"), Some("active")));
+        assert_eq!(
+            (found[2].annotation("observed"), found[2].annotation("status")),
+            (Some("2025-01-05"), Some("active"))
+        );
     }
 
     #[test]

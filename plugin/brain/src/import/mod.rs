@@ -87,7 +87,14 @@ pub struct Import {
 
 impl Brain {
     /// Imports files, folders and zips. `more` are the formats that the engine does not know itself.
-    pub fn import(&self, caller: &Caller, request: &Import, more: &[&dyn Importer], watcher: &dyn Watcher, now: Timestamp) -> Result<Summary> {
+    pub fn import(
+        &self,
+        caller: &Caller,
+        request: &Import,
+        more: &[&dyn Importer],
+        watcher: &dyn Watcher,
+        now: Timestamp,
+    ) -> Result<Summary> {
         caller.administers(&self.config)?;
         if request.paths.is_empty() {
             return Err(Error::Invalid("paths: name a file or a folder to import".into()));

@@ -37,7 +37,9 @@ pub(super) fn records<'a>(input: Input<'a>, wrappers: &'static [&'static str]) -
     let mut lines = input.sample().lines().map(str::trim).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or_default();
     let is_whole = |line: &str| line.starts_with('{') && line.ends_with('}');
-    let is_by_line = !first.starts_with('[') && first != "{" && (input.name().contains(".jsonl") || (is_whole(first) && lines.next().is_some_and(is_whole)));
+    let is_by_line = !first.starts_with('[')
+        && first != "{"
+        && (input.name().contains(".jsonl") || (is_whole(first) && lines.next().is_some_and(is_whole)));
     Records { text: input.text(), is_by_line, wrappers, line: 1, count: 0, is_in_list: false, is_wrapped: false }
 }
 
@@ -106,14 +108,20 @@ impl Scan {
 
     /// Whether the list that was just opened stands under one of these keys.
     fn is_under(&self, keys: &[&str]) -> bool {
-        let before = [b"[", b":"].iter().try_fold(&*self.bytes, |bytes, mark| bytes.strip_suffix(*mark).map(<[u8]>::trim_ascii_end));
+        let before = [b"[", b":"]
+            .iter()
+            .try_fold(&*self.bytes, |bytes, mark| bytes.strip_suffix(*mark).map(<[u8]>::trim_ascii_end));
         before.is_some_and(|before| keys.iter().any(|key| before.ends_with(format!("\"{key}\"").as_bytes())))
     }
 
     fn finish(self) -> Result<Vec<u8>> {
         match self {
-            Self { length, .. } if length > RECORD_LIMIT => Err(Error::TooLarge { what: "the record".into(), limit: format!("{} MB", RECORD_LIMIT >> 20) }),
-            Self { is_too_deep: true, .. } => Err(Error::TooLarge { what: "its nesting".into(), limit: format!("{DEPTH_LIMIT} levels") }),
+            Self { length, .. } if length > RECORD_LIMIT => {
+                Err(Error::TooLarge { what: "the record".into(), limit: format!("{} MB", RECORD_LIMIT >> 20) })
+            }
+            Self { is_too_deep: true, .. } => {
+                Err(Error::TooLarge { what: "its nesting".into(), limit: format!("{DEPTH_LIMIT} levels") })
+            }
             _ => Ok(self.bytes),
         }
     }
@@ -123,8 +131,11 @@ impl<R: BufRead> Records<R> {
     pub fn next(&mut self) -> io::Result<Option<Record>> {
         loop {
             let Some(&byte) = self.text.fill_buf()?.first() else {
-                let cut = || Error::Invalid("the file ends in the middle of its list; it may not have been saved in full".into());
-                return Ok(std::mem::take(&mut self.is_in_list).then(|| Record { place: format!("line {}", self.line), bytes: Err(cut()) }));
+                let cut = || {
+                    Error::Invalid("the file ends in the middle of its list; it may not have been saved in full".into())
+                };
+                return Ok(std::mem::take(&mut self.is_in_list)
+                    .then(|| Record { place: format!("line {}", self.line), bytes: Err(cut()) }));
             };
             match byte {
                 b'\n' => self.line += 1,
@@ -201,12 +212,16 @@ impl<R: BufRead> Records<R> {
 /// Parses one record. The error names the field.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     /// JavaScript writes half of an emoji when it cuts a string there.
-    static ESCAPE: Lazy<Regex> = Lazy::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("it is a constant"));
+    static ESCAPE: Lazy<Regex> =
+        Lazy::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("it is a constant"));
     let text = std::str::from_utf8(bytes).map_err(|_| Error::Invalid(NOT_UTF8.into()))?;
     serde_json::from_str(text).or_else(|_| {
-        let mended = ESCAPE.replace_all(text, |escape: &Captures| if escape.get(1).is_some() { r"\ufffd" } else { &escape[0] }.to_owned());
+        let mended = ESCAPE.replace_all(text, |escape: &Captures| {
+            if escape.get(1).is_some() { r"\ufffd" } else { &escape[0] }.to_owned()
+        });
         let mut json = serde_json::Deserializer::from_str(&mended);
-        let value = serde_path_to_error::deserialize(&mut json).map_err(|error| Error::Invalid(cause(&error, error.inner())))?;
+        let value = serde_path_to_error::deserialize(&mut json)
+            .map_err(|error| Error::Invalid(cause(&error, error.inner())))?;
         json.end().map(|()| value).map_err(|error| Error::Invalid(cause(&error, &error)))
     })
 }

@@ -22,7 +22,8 @@ impl Intake<'_> {
     /// Whether the export's facts meet others here, and so must pass the gate again.
     pub(super) fn begin_restore(&mut self, exported: Timestamp) -> Result<bool> {
         self.flush()?;
-        let is_merging = self.brain.read(|access| Ok(access.db.has_facts()? && access.db.entry(RESTORING)? != Some(exported)))?;
+        let is_merging =
+            self.brain.read(|access| Ok(access.db.has_facts()? && access.db.entry(RESTORING)? != Some(exported)))?;
         if !is_merging {
             self.write(0, move |access, _| access.db.put_entry(RESTORING, &exported))?;
         }
@@ -37,7 +38,8 @@ impl Intake<'_> {
     pub(super) fn restore_tombstones(&mut self, mut tombstones: Vec<Tombstone>) -> Result<()> {
         let brain = self.brain;
         self.write(tombstones.len() * 100, move |access, _| {
-            let known = tombstones.iter().map(|tombstone| access.db.has_or_forgot(tombstone.id)).collect::<Result<Vec<_>>>()?;
+            let known =
+                tombstones.iter().map(|tombstone| access.db.has_or_forgot(tombstone.id)).collect::<Result<Vec<_>>>()?;
             let mut known = known.into_iter();
             tombstones.retain(|_| known.next() == Some(false));
             if !tombstones.is_empty() {
@@ -48,14 +50,20 @@ impl Intake<'_> {
         self.flush()
     }
 
-    pub(super) fn restore_message(&mut self, given: Message, last_used: Option<Timestamp>, pending: Vec<Pending>) -> Result<()> {
+    pub(super) fn restore_message(
+        &mut self,
+        given: Message,
+        last_used: Option<Timestamp>,
+        pending: Vec<Pending>,
+    ) -> Result<()> {
         let is_other = self.chosen_agent().is_some_and(|agent| agent != given.origin.agent);
         if self.skips(Skip::OtherAgent, is_other) || self.is_too_old(given.time) {
             return Ok(());
         }
         let message = checked(self.config(), given)?;
         let (is_forgotten, is_known) = self.brain.read(|access| {
-            let is_forgotten = access.db.is_forgotten_turn(message.turn)? || access.db.is_forgotten(&message, Some(message.time))?;
+            let is_forgotten =
+                access.db.is_forgotten_turn(message.turn)? || access.db.is_forgotten(&message, Some(message.time))?;
             Ok((is_forgotten, access.db.knows(&message, RESTORED)?))
         })?;
         if self.skips(Skip::Forgotten, is_forgotten) {
@@ -63,9 +71,14 @@ impl Intake<'_> {
         }
         *(if is_known { &mut self.summary.duplicates } else { &mut self.summary.added }) += 1;
         self.write(cost(&message), move |access, _| {
-            if access.db.add_message(&message, RESTORED)? && message.trusted && matches!(message.role, Role::User | Role::Assistant) {
+            if access.db.add_message(&message, RESTORED)?
+                && message.trusted
+                && matches!(message.role, Role::User | Role::Assistant)
+            {
                 let seq = access.db.seq_of(message.id)?;
-                for stage in pending.into_iter().map(Stage::from).filter(|stage| matches!(stage, Stage::Extract | Stage::Review)) {
+                for stage in
+                    pending.into_iter().map(Stage::from).filter(|stage| matches!(stage, Stage::Extract | Stage::Review))
+                {
                     access.db.enqueue(stage, seq, (stage == Stage::Extract).then_some(Timestamp::UNIX_EPOCH))?;
                 }
             }
@@ -76,7 +89,10 @@ impl Intake<'_> {
     pub(super) fn restore_fact(&mut self, mut fact: Fact, pending: Vec<Pending>, is_merging: bool) -> Result<()> {
         within_one("confidence", fact.confidence)?;
         let Statement { text, quote, cause, effect, intent, key, value, subject, tags, .. } = &mut fact.statement;
-        let optional = [cause, effect, intent, key, value].into_iter().flatten().chain(subject.iter_mut().map(|subject| &mut subject.name));
+        let optional = [cause, effect, intent, key, value]
+            .into_iter()
+            .flatten()
+            .chain(subject.iter_mut().map(|subject| &mut subject.name));
         text::mask_together([text, quote, &mut fact.speaker].into_iter().chain(optional).chain(tags));
         let config = self.config();
         self.write(fact.text.len(), move |access, summary| {
@@ -97,7 +113,11 @@ impl Intake<'_> {
             if !pending.contains(&Pending::Dream) {
                 access.db.dequeue(Stage::Dream, fact.id.0)?;
             }
-            if pending.contains(&Pending::Rewrite) { access.db.enqueue(Stage::Rewrite, fact.id.0, None) } else { Ok(()) }
+            if pending.contains(&Pending::Rewrite) {
+                access.db.enqueue(Stage::Rewrite, fact.id.0, None)
+            } else {
+                Ok(())
+            }
         })
     }
 
@@ -107,7 +127,8 @@ impl Intake<'_> {
             let is_new = access.db.put_link(&link)?;
             summary.links += usize::from(is_new);
             let is_like = |known: &Link| (known.to, known.relation) == (link.to, link.relation);
-            summary.skip(Skip::NoEvidence, usize::from(!is_new && !access.db.links_from(link.from)?.iter().any(is_like)));
+            summary
+                .skip(Skip::NoEvidence, usize::from(!is_new && !access.db.links_from(link.from)?.iter().any(is_like)));
             Ok(())
         })
     }
@@ -124,7 +145,11 @@ impl Intake<'_> {
 }
 
 fn within_one(field: &str, value: f32) -> Result<()> {
-    if (0.0..=1.0).contains(&value) { Ok(()) } else { Err(Error::Invalid(format!("{field}: {value} is not between 0 and 1"))) }
+    if (0.0..=1.0).contains(&value) {
+        Ok(())
+    } else {
+        Err(Error::Invalid(format!("{field}: {value} is not between 0 and 1")))
+    }
 }
 
 /// The message as capture would have made it, under its own ids.
@@ -140,14 +165,18 @@ fn checked(config: &Config, given: Message) -> Result<Message> {
         return Err(Error::Invalid("origin: its agent, channel or chat is empty".into()));
     }
     if text.chars().nth(crate::MESSAGE_LIMIT).is_some() {
-        return Err(Error::TooLarge { what: format!("message {id}"), limit: format!("{} characters", crate::MESSAGE_LIMIT) });
+        return Err(Error::TooLarge {
+            what: format!("message {id}"),
+            limit: format!("{} characters", crate::MESSAGE_LIMIT),
+        });
     }
     let mut config = std::borrow::Cow::Borrowed(config);
     if role == Role::Tool && text.len() > config.tools.stored_chars {
         config.to_mut().tools.stored_chars = text.len();
     }
     let draft = Draft { role, speaker, text, time, trusted: trusted && role != Role::Tool, source_id };
-    let setting = Setting { origin: &origin, project: project.as_deref(), session: &session, source: &source, within: "" };
+    let setting =
+        Setting { origin: &origin, project: project.as_deref(), session: &session, source: &source, within: "" };
     let message = admit(&config, setting, vec![draft]).pop().ok_or_else(|| super::fields::missing("text"))?;
     Ok(Message { id, turn, ..message })
 }
@@ -160,5 +189,7 @@ fn evidence(access: &Transaction, fact: &mut Fact) -> Result<Option<Message>> {
     fact.evidence.sort();
     let is_quoted = |message: &Message| !fact.quote.is_empty() && message.text.contains(&fact.quote);
     // A summary quotes no one, and may hold the words of any message that it rests on.
-    Ok(found.into_iter().find(|message| message.trusted && if fact.kind.is_spoken() { is_quoted(message) } else { is_whole }))
+    Ok(found
+        .into_iter()
+        .find(|message| message.trusted && if fact.kind.is_spoken() { is_quoted(message) } else { is_whole }))
 }

@@ -109,12 +109,15 @@ impl Summary {
 
     /// An import that could read nothing at all is an error.
     pub(super) fn or_refusal(self, paths: &[PathBuf]) -> Result<Self> {
-        let was_chosen = self.skipped.keys().any(|why| !matches!(why, Skip::UnknownFile | Skip::NotMemory | Skip::NotProse));
+        let was_chosen =
+            self.skipped.keys().any(|why| !matches!(why, Skip::UnknownFile | Skip::NotMemory | Skip::NotProse));
         if self.interrupted || was_chosen || self.added + self.duplicates + self.replaced + self.facts > 0 {
             return Ok(self);
         }
         match self.problems.first() {
-            Some(first) if self.broken > 1 => Err(Error::Invalid(format!("{first} (and {} more problems)", self.broken - 1))),
+            Some(first) if self.broken > 1 => {
+                Err(Error::Invalid(format!("{first} (and {} more problems)", self.broken - 1)))
+            }
             Some(first) => Err(Error::Invalid(first.to_string())),
             None if self.files.is_empty() => {
                 let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();

@@ -47,7 +47,9 @@ impl Brain {
 
     fn sync(&self, paths: &[PathBuf], importer: &dyn Importer, intake: &mut Intake) -> Result<()> {
         for file in walk::list(paths, &[importer], intake)? {
-            if !is_markdown(&file.path) && !paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == file.path)) {
+            if !is_markdown(&file.path)
+                && !paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == file.path))
+            {
                 continue;
             }
             let (key, stamp) = (format!("{STAMP}{}", file.path.display()), (file.size, file.modified));

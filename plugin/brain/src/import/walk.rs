@@ -68,7 +68,8 @@ impl Walk<'_, '_> {
         }
         // Closing a database's file would drop the locks that this process holds on it.
         let brain = &self.intake.brain.path;
-        let is_in_use = brain.canonicalize().is_ok_and(|brain| brain == real) || ["-wal", "-shm"].iter().any(|end| lower_name(&real).ends_with(end));
+        let is_in_use = brain.canonicalize().is_ok_and(|brain| brain == real)
+            || ["-wal", "-shm"].iter().any(|end| lower_name(&real).ends_with(end));
         if metadata.is_dir() {
             self.visit_folder(path, root)
         } else if metadata.is_file() && !is_in_use {
@@ -82,11 +83,17 @@ impl Walk<'_, '_> {
     }
 
     fn visit_folder(&mut self, folder: &Path, root: &Path) -> Result<()> {
-        let claims = self.importers.iter().filter_map(|importer| importer.claims(folder)).reduce(|one, other| [one, other].concat());
+        let claims = self
+            .importers
+            .iter()
+            .filter_map(|importer| importer.claims(folder))
+            .reduce(|one, other| [one, other].concat());
         let mut paths: Vec<_> = claims.iter().flatten().filter(|path| path.exists()).cloned().collect();
         for entry in fs::read_dir(folder).at(folder)? {
             let path = entry.at(folder)?.path();
-            if is_hidden(&lower_name(&path)) || paths.iter().take(claims.as_ref().map_or(0, Vec::len)).any(|claimed| claimed.starts_with(&path)) {
+            if is_hidden(&lower_name(&path))
+                || paths.iter().take(claims.as_ref().map_or(0, Vec::len)).any(|claimed| claimed.starts_with(&path))
+            {
                 continue;
             }
             match claims.is_some() && (path.is_dir() || is_markdown(&path)) {
@@ -136,7 +143,8 @@ pub(super) fn read_all(files: &[Listed], importers: &[&dyn Importer], intake: &m
         let Listed { path, size, modified, is_named } = listed;
         let mut read = || {
             importers.iter().try_for_each(|importer| importer.may_open(path))?;
-            let file = Watched { file: File::open(path).at(path)?, watcher: intake.watcher, done, end: done + size, total };
+            let file =
+                Watched { file: File::open(path).at(path)?, watcher: intake.watcher, done, end: done + size, total };
             let mut file = BufReader::with_capacity(64 << 10, file);
             match is_zip(path) || (*is_named && io::BufRead::fill_buf(&mut file).at(path)?.starts_with(b"PK\x03\x04")) {
                 true => read_zip(listed, file, importers, intake),
@@ -156,7 +164,8 @@ fn is_zip(path: &Path) -> bool {
 
 /// Entries are read where they are, so their names never reach the file system.
 fn read_zip(listed: &Listed, file: impl Read + Seek, importers: &[&dyn Importer], intake: &mut Intake) -> Result<()> {
-    let unreadable = |error| Error::Invalid(format!("the zip cannot be read ({error}); it may not have been downloaded in full"));
+    let unreadable =
+        |error| Error::Invalid(format!("the zip cannot be read ({error}); it may not have been downloaded in full"));
     let mut zip = ZipArchive::new(file).map_err(unreadable)?;
     let names = zip.file_names().enumerate().filter_map(|(index, name)| Some((name.ok()?.replace('\\', "/"), index)));
     let mut entries: Vec<_> = names.filter(|(name, _)| !name.ends_with('/')).collect();
@@ -167,12 +176,17 @@ fn read_zip(listed: &Listed, file: impl Read + Seek, importers: &[&dyn Importer]
         let (below, path) = (Path::new(&name), listed.path.join(name.trim_start_matches('/')));
         if intake.is_stopped() {
             break;
-        } else if (is_export && !is_conversations(below)) || name.to_lowercase().split('/').any(|part| is_hidden(part) && part != ".beads") {
+        } else if (is_export && !is_conversations(below))
+            || name.to_lowercase().split('/').any(|part| is_hidden(part) && part != ".beads")
+        {
             intake.skip(Skip::UnknownFile, 1);
         } else if !intake.excludes_path(&path, below) {
             let outcome = match zip.by_index(index) {
-                Ok(_) if is_zip(below) => Err(Error::Invalid("this is a zip inside a zip; unpack the outer one first".into())),
-                Ok(entry) => Input::new(path.clone(), listed.modified, false, entry).and_then(|input| read_one(input, importers, intake)),
+                Ok(_) if is_zip(below) => {
+                    Err(Error::Invalid("this is a zip inside a zip; unpack the outer one first".into()))
+                }
+                Ok(entry) => Input::new(path.clone(), listed.modified, false, entry)
+                    .and_then(|input| read_one(input, importers, intake)),
                 Err(error) => Err(Error::Invalid(error.to_string())),
             };
             intake.report(&path, None, outcome)?;
@@ -186,7 +200,9 @@ fn read_one(input: Input, importers: &[&dyn Importer], intake: &mut Intake) -> R
         Some(importer) if intake.begin(importer.name()) => importer.read(input, intake),
         Some(_) => Ok(()),
         None if input.is_named && input.sample().trim().is_empty() => Err(Error::Invalid("the file is empty".into())),
-        None if input.is_named && input.sample().starts_with(['{', '[']) && input.sample().contains('\0') => Err(Error::Invalid(super::records::NOT_UTF8.into())),
+        None if input.is_named && input.sample().starts_with(['{', '[']) && input.sample().contains('\0') => {
+            Err(Error::Invalid(super::records::NOT_UTF8.into()))
+        }
         None if input.is_named => Err(Error::Invalid(UNKNOWN.into())),
         None => {
             intake.skip(Skip::UnknownFile, 1);

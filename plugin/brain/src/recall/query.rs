@@ -71,7 +71,9 @@ impl Query {
         };
         let is_question = cues.question.is_match(&plain);
         // "My flight is on 17 March" does not ask what was said that day.
-        let date = language.date(&plain, today, tense).filter(|_| is_question || !cues.statement.is_match(&plain) || cues.request.is_match(&plain));
+        let date = language
+            .date(&plain, today, tense)
+            .filter(|_| is_question || !cues.statement.is_match(&plain) || cues.request.is_match(&plain));
         let date_terms = date.as_ref().map(|(_, range)| text::words(&plain[range.clone()])).unwrap_or_default();
         let mut seen = BTreeSet::new();
         let terms = text::words(&prompt).into_iter().filter(|word| seen.insert(word.term)).map(|word| QueryTerm {

@@ -336,7 +336,15 @@ impl<'a> Ranker<'a> {
         signals[Signal::Time] = weights.time * self.timely.get(&part.entry).unwrap_or(&0.0) * self.uses(Signal::Time);
         let age_days = (self.options.now.as_millisecond() - entry.time).max(0) as f32 / 86_400_000.0;
         signals[Signal::Recency] = weights.recency * (-age_days / HALF_LIFE_DAYS).exp2() * self.uses(Signal::Recency);
-        Candidate { entry: part.entry, part: at, cosine, trust, neighbours: self.index.neighbours(part.entry), from_episode: 0.0, signals }
+        Candidate {
+            entry: part.entry,
+            part: at,
+            cosine,
+            trust,
+            neighbours: self.index.neighbours(part.entry),
+            from_episode: 0.0,
+            signals,
+        }
     }
 
     fn tie(&self, one: &Candidate, other: &Candidate) -> std::cmp::Ordering {
@@ -361,7 +369,9 @@ impl<'a> Ranker<'a> {
         }
         for candidate in candidates.iter_mut() {
             let mut weights = self.weights.neighbours;
-            if let Some(question) = candidate.neighbours[1].map(|before| self.index.entry(before)).filter(|before| before.asks) {
+            if let Some(question) =
+                candidate.neighbours[1].map(|before| self.index.entry(before)).filter(|before| before.asks)
+            {
                 weights[1] += self.weights.answer;
                 // The assistant's question is about what the user had just said.
                 weights[0] += self.weights.answer * f32::from(question.role == Role::Assistant);

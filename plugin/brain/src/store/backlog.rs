@@ -34,7 +34,8 @@ impl Db<'_> {
     }
 
     pub fn is_queued(&self, stage: Stage, item: i64) -> Result<bool> {
-        Ok(self.number("SELECT EXISTS (SELECT 1 FROM backlog WHERE stage = ? AND item = ?)", params![stage, item])? == 1)
+        Ok(self.number("SELECT EXISTS (SELECT 1 FROM backlog WHERE stage = ? AND item = ?)", params![stage, item])?
+            == 1)
     }
 
     /// The first items that are due by a time.

@@ -15,7 +15,8 @@ impl Db<'_> {
     }
 
     pub fn has_or_forgot(&self, id: MessageId) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM messages WHERE id = ?1) OR EXISTS (SELECT 1 FROM forgotten WHERE id = ?1)";
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM messages WHERE id = ?1) OR EXISTS (SELECT 1 FROM forgotten WHERE id = ?1)";
         Ok(self.number(sql, [id])? == 1)
     }
 

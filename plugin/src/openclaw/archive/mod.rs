@@ -18,23 +18,40 @@ use serde_json::Value;
 use super::transcript;
 
 /// Imports any format, OpenClaw's among them.
-pub fn import(brain: &Brain, caller: &Caller, request: &Import, watcher: &dyn Watcher, now: Timestamp) -> Result<Summary> {
+pub fn import(
+    brain: &Brain,
+    caller: &Caller,
+    request: &Import,
+    watcher: &dyn Watcher,
+    now: Timestamp,
+) -> Result<Summary> {
     // A brain that works in the background may be in the gateway's process, and closing the host's
     // database there would drop the host's own locks on it.
     let may_open_databases = !brain.environment.resident;
-    brain.import(caller, request, &[&database::Databases { may_open_databases }, &files::SessionFiles::new(may_open_databases)], watcher, now)
+    brain.import(
+        caller,
+        request,
+        &[&database::Databases { may_open_databases }, &files::SessionFiles::new(may_open_databases)],
+        watcher,
+        now,
+    )
 }
 
 /// The folders of all agents that have transcripts, or of one.
 pub fn find(state_dir: &Path, only: Option<&str>) -> Result<Vec<PathBuf>> {
     let agents = state_dir.join("agents");
     let entries = if agents.is_dir() { agents.read_dir().at(&agents)?.flatten().collect() } else { Vec::new() };
-    let folders = entries.iter().map(|entry| entry.path()).filter(|folder| only.is_none_or(|agent| folder.ends_with(agent)));
-    let mut found: Vec<_> = folders.filter(|folder| database::of_agent(folder).exists() || folder.join("sessions").is_dir()).collect();
+    let folders =
+        entries.iter().map(|entry| entry.path()).filter(|folder| only.is_none_or(|agent| folder.ends_with(agent)));
+    let mut found: Vec<_> =
+        folders.filter(|folder| database::of_agent(folder).exists() || folder.join("sessions").is_dir()).collect();
     found.sort();
     if found.is_empty() {
         let of_agent = only.map(|agent| format!(" of the agent {agent:?}")).unwrap_or_default();
-        return Err(Error::NotFound(format!("there are no transcripts{of_agent} in {}; name a file or folder to import", agents.display())));
+        return Err(Error::NotFound(format!(
+            "there are no transcripts{of_agent} in {}; name a file or folder to import",
+            agents.display()
+        )));
     }
     Ok(found)
 }
@@ -80,7 +97,11 @@ impl Session {
         }
         // A `leaf` entry moves the end of the conversation to its target.
         let parent = |entry: &Value| if entry["type"] == "leaf" { "targetId" } else { "parentId" };
-        let tree: Vec<_> = self.entries.iter().map(|entry| (entry["id"].as_str().unwrap_or_default(), entry[parent(entry)].as_str())).collect();
+        let tree: Vec<_> = self
+            .entries
+            .iter()
+            .map(|entry| (entry["id"].as_str().unwrap_or_default(), entry[parent(entry)].as_str()))
+            .collect();
         let last = self.entries.iter().rposition(|entry| entry["id"].is_string() && entry["appendMode"] != "side");
         live_branch(&tree, last.unwrap_or_default()).into_iter().collect()
     }
@@ -91,7 +112,13 @@ impl Session {
         }
         let live = self.live();
         intake.skip(Skip::OtherBranch, self.entries.len() - live.len());
-        let entries: Vec<_> = self.entries.into_iter().enumerate().filter(|(place, _)| live.contains(place)).map(|(_, entry)| entry).collect();
+        let entries: Vec<_> = self
+            .entries
+            .into_iter()
+            .enumerate()
+            .filter(|(place, _)| live.contains(place))
+            .map(|(_, entry)| entry)
+            .collect();
         let keyed = self.key.strip_prefix("agent:").and_then(|rest| rest.split(':').next());
         let agent = intake.chosen_agent().or(keyed).unwrap_or_else(|| agent_of(file));
         intake.transcript(transcript::turns(agent, &self.key, &entries, intake.config()))

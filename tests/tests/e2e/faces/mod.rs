@@ -6,7 +6,7 @@ mod shell;
 mod slash;
 mod tools;
 
-use causeway_tests::{Memory, ctx};
+use causeway_tests::{Memory, assert_in_order, assert_lacks, ctx};
 use serde_json::{Value, json};
 
 /// The day after the history ends.
@@ -62,19 +62,6 @@ fn id_of(listing: &str, words: &str) -> String {
     let line =
         listing.lines().find(|line| line.contains(words)).unwrap_or_else(|| panic!("no {words:?} in:\n{listing}"));
     line.split_whitespace().next().unwrap().to_owned()
-}
-
-#[track_caller]
-fn assert_in_order(output: &str, pieces: &[&str]) {
-    let mut rest = output;
-    for piece in pieces {
-        rest = rest.split_once(piece).unwrap_or_else(|| panic!("{piece:?} is missing or out of order in:\n{output}")).1;
-    }
-}
-
-#[track_caller]
-fn assert_lacks(output: &str, piece: &str) {
-    assert!(!output.contains(piece), "{piece:?} is in:\n{output}");
 }
 
 /// Whether the owner's search still finds these words.

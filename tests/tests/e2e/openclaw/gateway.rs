@@ -82,7 +82,8 @@ fn tools(host: &OpenClaw, gateway: &Gateway) {
 
     let found = call(host, gateway, "memory_search", json!({"query": "Ana's allergy", "corpus": "all"}));
     assert_has(&found, "allergic to peanuts");
-    let path: String = found[found.find("causeway/").unwrap()..].chars().take_while(|c| !['"', '\\'].contains(c)).collect();
+    let path: String =
+        found[found.find("causeway/").unwrap()..].chars().take_while(|c| !['"', '\\'].contains(c)).collect();
     assert_has(&call(host, gateway, "memory_get", json!({"path": path, "corpus": "all"})), "allergic to peanuts");
 }
 
@@ -92,7 +93,8 @@ fn tool_hooks(host: &OpenClaw, gateway: &Gateway) {
     call(host, gateway, "write", json!({"path": "allowed.txt", "content": "solar"}));
     assert_eq!(["denied.txt", "allowed.txt"].map(|file| workspace.join(file).exists()), [false, true]);
 
-    fs::write(workspace.join("long.txt"), (1..=400).map(|line| format!("this is line {line}.\n")).collect::<String>()).unwrap();
+    fs::write(workspace.join("long.txt"), (1..=400).map(|line| format!("this is line {line}.\n")).collect::<String>())
+        .unwrap();
     call(host, gateway, "read", json!({"path": "long.txt"}));
     let kept = gateway.chat("tools", "What did that file hold?").tool_results().pop().unwrap();
     assert!(kept.chars().count() <= 2000, "{kept}");
@@ -125,7 +127,9 @@ fn slash_commands(host: &OpenClaw, telegram: &MockTelegram) {
     assert_lacks(&telegram.say(OWNER, GROUP, "/recall Ana's allergy"), "peanuts");
     // A command and a turn name the group differently, and must still share its memory.
     telegram.say(GUEST, GROUP, "The club meets in room 304.");
-    eventually("the group's turn to be found", || telegram.say(OWNER, GROUP, "/recall the club").contains("room 304").then_some(()));
+    eventually("the group's turn to be found", || {
+        telegram.say(OWNER, GROUP, "/recall the club").contains("room 304").then_some(())
+    });
 
     telegram.say(OWNER, OWNER, "/remember My locker number is 4417.");
     assert_eq!(facts_with(host, "4417").len(), 1);
@@ -145,14 +149,20 @@ fn inspector(gateway: &Gateway) {
 fn leave_work_for_a_faulty_reviewer(host: &OpenClaw) {
     let earlier = (Timestamp::now() - SignedDuration::from_mins(40)).to_string();
     let memory = Memory::new(json!({"path": host.state().join("causeway/brain.db")}));
-    memory.turn(json!({"sessionKey": "agent:main:earlier"}), &earlier, "I moved to Lisbon because the rent is lower.", "Noted.");
+    memory.turn(
+        json!({"sessionKey": "agent:main:earlier"}),
+        &earlier,
+        "I moved to Lisbon because the rent is lower.",
+        "Noted.",
+    );
     memory.settle();
 
     let mut faults = vec![Reply::Text("Sure! Here you go: {\"verdicts\": [{\"fact\":".into()), Reply::Status(429)];
     host.model.review_with(move |request| {
         faults.pop().unwrap_or_else(|| {
             let (mut reply, message) = (approval(request), request.sheet()["messages"][0]["id"].clone());
-            reply["facts"] = json!([{"id": "n1", "message": message, "quote": "I own a yacht", "kind": "fact", "confidence": 0.99}]);
+            reply["facts"] =
+                json!([{"id": "n1", "message": message, "quote": "I own a yacht", "kind": "fact", "confidence": 0.99}]);
             Reply::Text(reply.to_string())
         })
     });
@@ -172,7 +182,12 @@ fn transcripts(host: &OpenClaw) {
     let fresh = host.home().join("fresh.db");
     let said = |db: &[&str]| {
         let found = host.causeway(&[db, &["search", "Ana", "--kind", "message", "--limit", "100"]].concat());
-        found["hits"].as_array().unwrap().iter().map(|hit| hit["text"].as_str().unwrap().to_owned()).collect::<std::collections::BTreeSet<_>>()
+        found["hits"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hit| hit["text"].as_str().unwrap().to_owned())
+            .collect::<std::collections::BTreeSet<_>>()
     };
     let live = said(&[]);
     assert_eq!(host.causeway(&["import", agents.to_str().unwrap()])["added"], 0);

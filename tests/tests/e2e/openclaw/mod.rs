@@ -4,7 +4,7 @@ mod gateway;
 mod one_shot;
 mod setup;
 
-use causeway_tests::openclaw::OpenClaw;
+use causeway_tests::{assert_has, assert_lacks, openclaw::OpenClaw};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -19,14 +19,4 @@ fn day_of(host: &OpenClaw, words: &str) -> String {
     let time: Timestamp = host.causeway(&["search", words])["hits"][0]["time"].as_str().unwrap().parse().unwrap();
     assert!(Timestamp::now().duration_since(time).as_hours() < 1, "{words:?} is dated {time}");
     time.strftime("%F").to_string()
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
-}
-
-#[track_caller]
-fn assert_lacks(text: &str, part: &str) {
-    assert!(!text.contains(part), "{part:?} is in:\n{text}");
 }

@@ -72,7 +72,8 @@ fn a_fresh_home_is_set_up_once_and_an_upgrade_keeps_the_brain() {
 
 #[test]
 fn comments_quotes_and_line_endings_stay_as_they_were() {
-    let plugins = Home::linked("\n    allow: [\n      'telegram', // 聊天\n    ],\n    deny: ['causeway', 'other'],\n  ");
+    let plugins =
+        Home::linked("\n    allow: [\n      'telegram', // 聊天\n    ],\n    deny: ['causeway', 'other'],\n  ");
     let text = format!(
         "// My assistant\n{{\n  gateway: {{ auth: {{ token: '${{TOKEN}}' }}, port: 0x4965 }}, /* keep */\n  \
          commands: {{ ownerAllowFrom: ['discord:9'] }},\n  plugins: {plugins},\n}}\n"
@@ -84,10 +85,16 @@ fn comments_quotes_and_line_endings_stay_as_they_were() {
         let (edited, config) = (home.read("openclaw.json"), home.parse("openclaw.json"));
         assert!(edited.starts_with(original.split("plugins:").next().unwrap()), "{edited}");
         assert_has(&edited, "'telegram', // 聊天");
-        assert_eq!(edited.matches('\r').count(), if original.contains('\r') { edited.matches('\n').count() } else { 0 });
+        assert_eq!(
+            edited.matches('\r').count(),
+            if original.contains('\r') { edited.matches('\n').count() } else { 0 }
+        );
         assert_eq!(config["plugins"]["allow"], json!(["telegram", "causeway"]));
         assert_eq!(config["plugins"]["deny"], json!(["other"]));
-        assert_eq!(config["plugins"]["entries"]["causeway"]["config"]["owners"], json!(["discord:9", "telegram:111", "feishu:ou_1"]));
+        assert_eq!(
+            config["plugins"]["entries"]["causeway"]["config"]["owners"],
+            json!(["discord:9", "telegram:111", "feishu:ou_1"])
+        );
         assert_eq!(config["commands"]["ownerAllowFrom"], json!(["discord:9"]));
     }
 }
@@ -120,7 +127,8 @@ fn a_linked_file_stays_linked_and_private() {
 
 #[test]
 fn what_cannot_be_done_safely_is_refused_with_its_cause() {
-    let refusal = |config, args, variables| Home::with(&[("openclaw.json", config), ("a.json", "{}")]).refusal(args, variables);
+    let refusal =
+        |config, args, variables| Home::with(&[("openclaw.json", config), ("a.json", "{}")]).refusal(args, variables);
     assert_has(&refusal("{plugins: {", &[], &[]), "openclaw.json");
     assert_has(&refusal("{plugins: []}", &[], &[]), "plugins is not an object");
     assert_has(&refusal("{plugins: {}, plugins: {}}", &[], &[]), "plugins is there twice");
@@ -129,7 +137,10 @@ fn what_cannot_be_done_safely_is_refused_with_its_cause() {
     assert_has(&refusal("{}", &[], &[("OPENCLAW_NIX_MODE", "1")]), "OPENCLAW_NIX_MODE");
     assert_has(&refusal("{}", &["--owner", "111"], &[]), "such as telegram:");
     assert_has(&refusal("{}", &["--model", "klingon"], &[]), "klingon");
-    assert_has(&Home::with(&[("openclaw.json", "{}"), ("extensions/causeway/mine.txt", "")]).refusal(&[], &[]), "something else");
+    assert_has(
+        &Home::with(&[("openclaw.json", "{}"), ("extensions/causeway/mine.txt", "")]).refusal(&[], &[]),
+        "something else",
+    );
     let managed = ("npm/projects/p/node_modules/openclaw-causeway/openclaw.plugin.json", "{id: 'causeway'}");
     assert_has(&Home::with(&[("openclaw.json", "{}"), managed]).refusal(&[], &[]), "would ignore a copy");
 }

@@ -85,9 +85,14 @@ impl Dependency {
 impl Beads {
     /// The issues of a project, given its folder, its `.beads` folder or the file itself.
     pub fn file_of(project: &Path) -> Result<PathBuf> {
-        let places = [".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl"].map(|name| project.join(name));
+        let places =
+            [".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl"].map(|name| project.join(name));
         let file = places.into_iter().chain([project.to_owned()]).find(|file| file.is_file());
-        file.ok_or_else(|| Error::Invalid("it has no .beads/issues.jsonl; write one there with `bd export -o .beads/issues.jsonl`".into()))
+        file.ok_or_else(|| {
+            Error::Invalid(
+                "it has no .beads/issues.jsonl; write one there with `bd export -o .beads/issues.jsonl`".into(),
+            )
+        })
     }
 }
 
@@ -97,21 +102,27 @@ impl Importer for Beads {
     }
 
     fn claims(&self, folder: &Path) -> Option<Vec<PathBuf>> {
-        (folder.ends_with(".beads") || folder.join(".beads").is_dir()).then(|| Self::file_of(folder).into_iter().collect())
+        (folder.ends_with(".beads") || folder.join(".beads").is_dir())
+            .then(|| Self::file_of(folder).into_iter().collect())
     }
 
     fn recognises(&self, input: &Input) -> bool {
-        let has_issue = input.has_key("title") && input.has_key("status") && (input.has_key("issue_type") || input.has_key("priority"));
+        let has_issue = input.has_key("title")
+            && input.has_key("status")
+            && (input.has_key("issue_type") || input.has_key("priority"));
         has_issue || input.path.ends_with(".beads/issues.jsonl")
     }
 
     fn read(&self, input: Input, intake: &mut Intake) -> Result<()> {
         let folder = input.path.parent().filter(|folder| folder.ends_with(".beads")).and_then(Path::parent);
-        let project = folder.map(|folder| repository_key(folder).unwrap_or_else(|| format!("path:{}", folder.display())));
+        let project =
+            folder.map(|folder| repository_key(folder).unwrap_or_else(|| format!("path:{}", folder.display())));
         let listing = folder.map(|_| format!("{SOURCE}{}:{}", intake.origin.agent, input.path.display()));
         let (modified, mut sources, mut dependencies) = (input.modified, HashMap::new(), Vec::new());
         let is_whole = intake.each_record(input, &["data", "issues"], |intake, issue: Issue| {
-            if intake.skips(Skip::NotProse, (!issue._schema.is_null() && issue.id.is_empty()) || issue._type.is("memory")) {
+            if intake
+                .skips(Skip::NotProse, (!issue._schema.is_null() && issue.id.is_empty()) || issue._type.is("memory"))
+            {
                 return Ok(());
             }
             // Two projects can use the same ids.
@@ -128,7 +139,9 @@ impl Importer for Beads {
             if closing.is_some() {
                 intake.link((task.0.clone(), closing), Relation::Supersedes, task.clone())?;
             }
-            dependencies.extend(issue.dependencies.iter().flatten().map(|on| (on.target().to_owned(), on.meaning().0, task.clone())));
+            dependencies.extend(
+                issue.dependencies.iter().flatten().map(|on| (on.target().to_owned(), on.meaning().0, task.clone())),
+            );
             sources.insert(id.to_owned(), task);
             Ok(())
         })?;
@@ -157,22 +170,42 @@ fn entries(issue: &Issue, created: Timestamp, intake: &Intake) -> Result<Vec<Ent
     let (id, zone) = (&*issue.id, intake.zone());
     let name = format!("{id}: {}", text::one_line(issue.title.required("title")?));
     let closed = issue.closed_at.time(zone);
-    let is_closed = issue.status.is("closed") || issue.status.is("done") || (closed.is_some() && !issue.status.is("open"));
+    let is_closed =
+        issue.status.is("closed") || issue.status.is("done") || (closed.is_some() && !issue.status.is("open"));
     let priority = issue.priority.filled().map(|priority| format!("priority {priority}"));
-    let status = issue.status.filled().filter(|_| !is_closed && !issue.status.is("open")).map(|status| status.replace('_', " "));
+    let status =
+        issue.status.filled().filter(|_| !is_closed && !issue.status.is("open")).map(|status| status.replace('_', " "));
     let details: Vec<_> = [issue.issue_type.filled().map(Into::into), priority, status].into_iter().flatten().collect();
     let headline = if details.is_empty() { name.clone() } else { format!("{name} ({})", details.join(", ")) };
 
-    let entry = |id: String, lines: Vec<String>, time, stated| Entry { id, role: Role::Task, stated, ..Entry::new(lines.join("\n"), time) };
-    let stated = |words: &str, kind, tags| Some(Stated { words: Some(words.into()), kind: Some(kind), tags, confidence: Some(1.0), ..Stated::default() });
-    let body = [&issue.description, &issue.design, &issue.acceptance_criteria, &issue.notes].into_iter().filter_map(Text::filled).map(String::from);
+    let entry = |id: String, lines: Vec<String>, time, stated| Entry {
+        id,
+        role: Role::Task,
+        stated,
+        ..Entry::new(lines.join("\n"), time)
+    };
+    let stated = |words: &str, kind, tags| {
+        Some(Stated { words: Some(words.into()), kind: Some(kind), tags, confidence: Some(1.0), ..Stated::default() })
+    };
+    let body = [&issue.description, &issue.design, &issue.acceptance_criteria, &issue.notes]
+        .into_iter()
+        .filter_map(Text::filled)
+        .map(String::from);
     let needs = issue.dependencies.iter().flatten().map(|on| format!("{} {}", on.meaning().1, on.target()));
     let lines = [headline.clone()].into_iter().chain(body).chain(needs).collect();
     let mut entries = vec![entry(id.into(), lines, created, stated(&headline, Kind::Commitment, Vec::new()))];
 
     for (number, comment) in issue.comments.iter().flatten().filter(|comment| !comment.text.is_empty()).enumerate() {
-        let said = comment.author.filled().map_or_else(|| comment.text.to_string(), |author| format!("{author}: {}", &*comment.text));
-        entries.push(entry(format!("{id}/comment-{}", number + 1), vec![name.clone(), said], comment.created_at.time(zone).unwrap_or(created), None));
+        let said = comment
+            .author
+            .filled()
+            .map_or_else(|| comment.text.to_string(), |author| format!("{author}: {}", &*comment.text));
+        entries.push(entry(
+            format!("{id}/comment-{}", number + 1),
+            vec![name.clone(), said],
+            comment.created_at.time(zone).unwrap_or(created),
+            None,
+        ));
     }
     if is_closed {
         let time = closed.or(issue.updated_at.time(zone)).unwrap_or(created).max(created);

@@ -14,7 +14,10 @@ impl Importer for Causeway {
     }
 
     fn recognises(&self, input: &Input) -> bool {
-        let has_message = input.has_pair("type", "message") && input.has_key("origin") && input.has_key("turn") && input.has_key("trusted");
+        let has_message = input.has_pair("type", "message")
+            && input.has_key("origin")
+            && input.has_key("turn")
+            && input.has_key("trusted");
         input.has_pair("type", "causeway") || has_message
     }
 
@@ -33,9 +36,13 @@ impl Importer for Causeway {
                 intake.restore_tombstones(std::mem::take(&mut tombstones))?;
             }
             match record {
-                Record::Causeway { exported, .. } => (is_merging, has_header, has_end) = (intake.begin_restore(exported)?, true, false),
+                Record::Causeway { exported, .. } => {
+                    (is_merging, has_header, has_end) = (intake.begin_restore(exported)?, true, false)
+                }
                 Record::Forgotten(tombstone) => tombstones.push(tombstone),
-                Record::Message { message, last_used, pending } => intake.restore_message(message, last_used, pending)?,
+                Record::Message { message, last_used, pending } => {
+                    intake.restore_message(message, last_used, pending)?
+                }
                 Record::Fact { fact, pending } => intake.restore_fact(fact, pending, is_merging)?,
                 Record::Link(link) => intake.restore_link(link)?,
                 Record::Ledger { key, value } => intake.restore_entry(key, value)?,
@@ -46,8 +53,12 @@ impl Importer for Causeway {
         })?;
         intake.restore_tombstones(tombstones)?;
         match newer {
-            Some(version) => Err(Error::Invalid(format!("this export is of version {version}, and this Causeway reads up to {VERSION}: upgrade it"))),
-            None if is_whole && has_header && !has_end => Err(Error::Invalid("the export has no end record, so it was cut short".into())),
+            Some(version) => Err(Error::Invalid(format!(
+                "this export is of version {version}, and this Causeway reads up to {VERSION}: upgrade it"
+            ))),
+            None if is_whole && has_header && !has_end => {
+                Err(Error::Invalid("the export has no end record, so it was cut short".into()))
+            }
             None => Ok(()),
         }
     }

@@ -73,7 +73,8 @@ struct Metadata {
 }
 
 /// Citations and widgets, between two private-use characters.
-static MARKUP: Lazy<Regex> = Lazy::new(|| Regex::new("\u{e200}([^\u{e200}\u{e201}]*)\u{e201}|[\u{e200}-\u{e206}]").expect("it is a constant"));
+static MARKUP: Lazy<Regex> =
+    Lazy::new(|| Regex::new("\u{e200}([^\u{e200}\u{e201}]*)\u{e201}|[\u{e200}-\u{e206}]").expect("it is a constant"));
 
 /// A name that was shown as a link is part of its sentence. All other markup goes.
 fn without_markup(text: &str) -> String {
@@ -86,20 +87,34 @@ fn without_markup(text: &str) -> String {
 
 impl Message {
     fn role(&self) -> Option<Role> {
-        let is_hidden = self.metadata.as_ref().is_some_and(|metadata| metadata.is_visually_hidden_from_conversation == Some(true));
-        let role = self.author.as_ref()?.role.to_lowercase().parse().ok().filter(|role| matches!(role, Role::User | Role::Assistant));
+        let is_hidden =
+            self.metadata.as_ref().is_some_and(|metadata| metadata.is_visually_hidden_from_conversation == Some(true));
+        let role = self
+            .author
+            .as_ref()?
+            .role
+            .to_lowercase()
+            .parse()
+            .ok()
+            .filter(|role| matches!(role, Role::User | Role::Assistant));
         role.filter(|_| !is_hidden && (self.recipient.is_empty() || self.recipient.is("all")))
     }
 
     fn prose(&self) -> String {
-        let content = self.content.iter().filter(|content| content.content_type.is("text") || content.content_type.is("multimodal_text"));
+        let content = self
+            .content
+            .iter()
+            .filter(|content| content.content_type.is("text") || content.content_type.is("multimodal_text"));
         let parts = content.flat_map(|content| content.parts.iter().flatten());
-        let texts = parts.filter_map(|part| part.as_str().or(part["text"].as_str().filter(|_| part["content_type"] == "audio_transcription")));
+        let texts = parts.filter_map(|part| {
+            part.as_str().or(part["text"].as_str().filter(|_| part["content_type"] == "audio_transcription"))
+        });
         texts.collect::<Vec<_>>().join("\n")
     }
 
     fn uses_web(&self) -> bool {
-        is_web_tool(&self.recipient) || self.author.as_ref().is_some_and(|author| author.role.is("tool") && is_web_tool(&author.name))
+        is_web_tool(&self.recipient)
+            || self.author.as_ref().is_some_and(|author| author.role.is("tool") && is_web_tool(&author.name))
     }
 }
 
@@ -113,7 +128,8 @@ impl Importer for ChatGpt {
     }
 
     fn recognises(&self, input: &Input) -> bool {
-        input.has_key("mapping") && (input.has_key("parent") || input.has_key("current_node") || super::is_conversations(&input.path))
+        input.has_key("mapping")
+            && (input.has_key("parent") || input.has_key("current_node") || super::is_conversations(&input.path))
     }
 
     fn read(&self, input: Input, intake: &mut Intake) -> Result<()> {
@@ -133,25 +149,38 @@ fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
     let tree: Vec<_> = nodes.iter().map(|(id, node)| (id.as_str(), node.parent.filled())).collect();
     let parents: std::collections::HashSet<_> = tree.iter().filter_map(|(_, parent)| *parent).collect();
     let newest_leaf = || tree.iter().rposition(|(id, _)| !parents.contains(id));
-    let branch = live_branch(&tree, tree.iter().position(|(id, _)| *id == &*chat.current_node).or_else(newest_leaf).unwrap_or_default());
+    let branch = live_branch(
+        &tree,
+        tree.iter().position(|(id, _)| *id == &*chat.current_node).or_else(newest_leaf).unwrap_or_default(),
+    );
     intake.skip(Skip::OtherBranch, nodes.len() - branch.len());
 
-    let mut time = chat.create_time.time(zone).or_else(|| nodes.iter().find_map(|(_, node)| time_of(node))).unwrap_or(modified);
+    let mut time =
+        chat.create_time.time(zone).or_else(|| nodes.iter().find_map(|(_, node)| time_of(node))).unwrap_or(modified);
     let (mut drafts, mut has_read_web) = (Vec::new(), false);
     for (id, node) in branch.into_iter().map(|place| nodes[place]) {
         let Some(message) = &node.message else { continue };
         let (role, prose) = (message.role(), message.prose());
         time = time_of(node).unwrap_or(time);
-        has_read_web = role != Some(Role::User) && (has_read_web || message.uses_web() || prose.contains("\u{e200}cite"));
+        has_read_web =
+            role != Some(Role::User) && (has_read_web || message.uses_web() || prose.contains("\u{e200}cite"));
         match role.filter(|_| !prose.trim().is_empty()) {
-            Some(role) => drafts.push(Draft { trusted: !has_read_web, source_id: Some(id.clone()), ..Draft::new(role, without_markup(&prose), time) }),
+            Some(role) => drafts.push(Draft {
+                trusted: !has_read_web,
+                source_id: Some(id.clone()),
+                ..Draft::new(role, without_markup(&prose), time)
+            }),
             None => intake.skip(Skip::NotProse, 1),
         }
     }
     if !intake.wants_chat(&chat.title, &drafts) {
         return Ok(());
     }
-    let first = drafts.first().map(|first| format!("{}@{}", first.source_id.as_deref().unwrap_or_default(), first.time));
-    let session = format!("chatgpt:{}", chat.id.filled().or(chat.conversation_id.filled()).or(first.as_deref()).unwrap_or_default());
+    let first =
+        drafts.first().map(|first| format!("{}@{}", first.source_id.as_deref().unwrap_or_default(), first.time));
+    let session = format!(
+        "chatgpt:{}",
+        chat.id.filled().or(chat.conversation_id.filled()).or(first.as_deref()).unwrap_or_default()
+    );
     intake.conversation(Conversation { source: &session, session: &session, project: None, drafts })
 }

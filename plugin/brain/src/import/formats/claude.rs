@@ -42,8 +42,12 @@ struct Message {
 impl Message {
     /// `text` joins all blocks, also those that nobody said, so it only stands in for them.
     fn prose(&self) -> String {
-        let is_mixed = ["injected_prompt_block", "thinking", "tool_result"].iter().any(|kind| blocks(&self.content, kind).next().is_some());
-        Some(prose(&self.content)).filter(|prose| is_mixed || !prose.trim().is_empty()).unwrap_or_else(|| self.text.to_string())
+        let is_mixed = ["injected_prompt_block", "thinking", "tool_result"]
+            .iter()
+            .any(|kind| blocks(&self.content, kind).next().is_some());
+        Some(prose(&self.content))
+            .filter(|prose| is_mixed || !prose.trim().is_empty())
+            .unwrap_or_else(|| self.text.to_string())
     }
 }
 
@@ -57,7 +61,9 @@ impl Importer for Claude {
     }
 
     fn recognises(&self, input: &Input) -> bool {
-        !input.has_key("parentUuid") && (input.has_key("chat_messages") || (input.has_key("data_files") && (input.is_named || input.name().contains("manifest"))))
+        !input.has_key("parentUuid")
+            && (input.has_key("chat_messages")
+                || (input.has_key("data_files") && (input.is_named || input.name().contains("manifest"))))
     }
 
     fn read(&self, input: Input, intake: &mut Intake) -> Result<()> {
@@ -77,20 +83,31 @@ fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
     let mut branch: Vec<_> = (0..messages.len()).collect();
     if messages.iter().any(has_parent) {
         // The root's parent is null, or an id of zeros that no message has.
-        let tree: Vec<_> = messages.iter().map(|message| (&*message.uuid, has_parent(message).then_some(&*message.parent_message_uuid))).collect();
+        let tree: Vec<_> = messages
+            .iter()
+            .map(|message| (&*message.uuid, has_parent(message).then_some(&*message.parent_message_uuid)))
+            .collect();
         let parents: std::collections::HashSet<_> = tree.iter().filter_map(|(_, parent)| *parent).collect();
-        let newest = branch.iter().copied().filter(|&place| !parents.contains(tree[place].0)).max_by_key(|&place| messages[place].created_at.time(zone));
+        let newest = branch
+            .iter()
+            .copied()
+            .filter(|&place| !parents.contains(tree[place].0))
+            .max_by_key(|&place| messages[place].created_at.time(zone));
         let named = tree.iter().position(|(id, _)| Some(*id) == chat.current_leaf_message_uuid.filled());
         branch = live_branch(&tree, named.or(newest).unwrap_or_default());
         intake.skip(Skip::OtherBranch, messages.len() - branch.len());
     }
     let (mut drafts, mut time) = (Vec::new(), chat.created_at.time(zone).unwrap_or(modified));
     for message in branch.into_iter().map(|place| &messages[place]) {
-        let role = [("human", Role::User), ("user", Role::User), ("assistant", Role::Assistant)].into_iter().find(|(name, _)| message.sender.is(name));
+        let role = [("human", Role::User), ("user", Role::User), ("assistant", Role::Assistant)]
+            .into_iter()
+            .find(|(name, _)| message.sender.is(name));
         let (prose, source_id) = (message.prose(), message.uuid.filled().map(Into::into));
         time = message.created_at.time(zone).unwrap_or(time);
         match role.filter(|_| !prose.trim().is_empty()) {
-            Some((_, role)) => drafts.push(Draft { trusted: !calls_web(&message.content), source_id, ..Draft::new(role, prose, time) }),
+            Some((_, role)) => {
+                drafts.push(Draft { trusted: !calls_web(&message.content), source_id, ..Draft::new(role, prose, time) })
+            }
             None => intake.skip(Skip::NotProse, 1),
         }
     }

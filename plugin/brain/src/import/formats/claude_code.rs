@@ -64,13 +64,26 @@ impl Importer for ClaudeCode {
     }
 
     fn recognises(&self, input: &Input) -> bool {
-        let has_turn = input.has_key("uuid") && input.has_key("message") && (input.has_pair("type", "user") || input.has_pair("type", "assistant"));
-        has_turn || input.has_key("parentUuid") || input.has_key("leafUuid") || input.has_pair("type", "file-history-snapshot")
+        let has_turn = input.has_key("uuid")
+            && input.has_key("message")
+            && (input.has_pair("type", "user") || input.has_pair("type", "assistant"));
+        has_turn
+            || input.has_key("parentUuid")
+            || input.has_key("leafUuid")
+            || input.has_pair("type", "file-history-snapshot")
     }
 
     fn read(&self, input: Input, intake: &mut Intake) -> Result<()> {
         let name = format!("claude-code:{}", input.path.file_stem().unwrap_or_default().display());
-        let mut session = Session { name, project: None, drafts: Vec::new(), time: input.modified, reply: None, has_read_web: false, has_begun: false };
+        let mut session = Session {
+            name,
+            project: None,
+            drafts: Vec::new(),
+            time: input.modified,
+            reply: None,
+            has_read_web: false,
+            has_begun: false,
+        };
         intake.each_record(input, &[], |intake, line| session.take(&line, intake))?;
         session.store(intake)
     }
@@ -78,7 +91,8 @@ impl Importer for ClaudeCode {
 
 impl Session {
     fn take(&mut self, line: &Line, intake: &mut Intake) -> Result<()> {
-        let is_aside = [line.is_meta, line.is_compact_summary, line.is_sidechain, line.is_api_error_message].contains(&Some(true));
+        let is_aside =
+            [line.is_meta, line.is_compact_summary, line.is_sidechain, line.is_api_error_message].contains(&Some(true));
         let role = line.r#type.parse().ok().filter(|role| matches!(role, Role::User | Role::Assistant));
         let Some(role) = role.filter(|_| !is_aside && line.message["model"] != "<synthetic>") else {
             intake.skip(Skip::NotProse, 1);
@@ -97,10 +111,15 @@ impl Session {
         }
         self.has_read_web &= role != Role::User;
         let stored = if role == Role::User && self.drafts.len() >= PIECE { self.store(intake) } else { Ok(()) };
-        let (reply, trusted) = (line.message["id"].as_str().filter(|_| role == Role::Assistant).map(String::from), !self.has_read_web);
+        let (reply, trusted) =
+            (line.message["id"].as_str().filter(|_| role == Role::Assistant).map(String::from), !self.has_read_web);
         match self.drafts.last_mut().filter(|last| reply.is_some() && reply == self.reply && last.trusted == trusted) {
             Some(last) => last.text += &format!("\n\n{prose}"),
-            None => self.drafts.push(Draft { trusted, source_id: line.uuid.filled().map(Into::into), ..Draft::new(role, prose, self.time) }),
+            None => self.drafts.push(Draft {
+                trusted,
+                source_id: line.uuid.filled().map(Into::into),
+                ..Draft::new(role, prose, self.time)
+            }),
         }
         self.reply = reply;
         stored
@@ -108,7 +127,12 @@ impl Session {
 
     fn store(&mut self, intake: &mut Intake) -> Result<()> {
         let drafts = std::mem::take(&mut self.drafts);
-        intake.conversation(Conversation { source: &self.name, session: &self.name, project: self.project.as_deref(), drafts })
+        intake.conversation(Conversation {
+            source: &self.name,
+            session: &self.name,
+            project: self.project.as_deref(),
+            drafts,
+        })
     }
 }
 
@@ -118,8 +142,17 @@ pub fn repository_key(folder: &Path) -> Option<String> {
     static ORIGIN: Lazy<Regex> = Lazy::new(|| {
         Regex::new(r#"(?m)\[remote "origin"\][^\[]*?\burl\s*=\s*(?:[a-z+]+://)?(?:\S*@)?([^\s:/]+)(?::[0-9]+/|[:/])(\S+?)(?:\.git)?/?\s*$"#).expect("it is a constant")
     });
-    let root = if folder.is_absolute() && folder.is_dir() { folder.ancestors().find(|above| above.join(".git").exists())? } else { folder };
-    let config = Some(root.join(".git/config")).filter(|config| config.is_file()).and_then(|config| std::fs::read_to_string(config).ok());
+    let root = if folder.is_absolute() && folder.is_dir() {
+        folder.ancestors().find(|above| above.join(".git").exists())?
+    } else {
+        folder
+    };
+    let config = Some(root.join(".git/config"))
+        .filter(|config| config.is_file())
+        .and_then(|config| std::fs::read_to_string(config).ok());
     let origin = config.as_deref().and_then(|config| ORIGIN.captures(config));
-    Some(origin.map_or_else(|| format!("path:{}", root.display()), |origin| format!("{}/{}", origin[1].to_lowercase(), &origin[2])))
+    Some(origin.map_or_else(
+        || format!("path:{}", root.display()),
+        |origin| format!("{}/{}", origin[1].to_lowercase(), &origin[2]),
+    ))
 }

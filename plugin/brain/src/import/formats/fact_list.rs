@@ -43,7 +43,8 @@ pub(super) fn subject_of(path: &Path) -> Option<Subject> {
         "projects" => SubjectKind::Project,
         _ => return None,
     };
-    let capitalised = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let capitalised =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     let words: Vec<_> = path.file_name()?.to_str()?.split(['-', '_']).map(capitalised).collect();
     Some(Subject { kind, name: words.join(" ") })
 }

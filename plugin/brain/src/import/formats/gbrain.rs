@@ -19,7 +19,12 @@ use crate::{
 
 /// A model wrote these fields, so they stay below what the user says.
 const CONFIDENCE: f32 = 0.7;
-const LISTS: [(&str, Kind); 4] = [("decided", Kind::Decision), ("learned", Kind::Lesson), ("completed", Kind::Event), ("next_steps", Kind::Commitment)];
+const LISTS: [(&str, Kind); 4] = [
+    ("decided", Kind::Decision),
+    ("learned", Kind::Lesson),
+    ("completed", Kind::Event),
+    ("next_steps", Kind::Commitment),
+];
 
 pub struct Gbrain;
 
@@ -39,7 +44,8 @@ fn field(row: &Row, column: &str) -> String {
 
 /// The items of a field that is a JSON array, a Markdown list or one sentence.
 fn items(field: &str) -> Vec<String> {
-    serde_json::from_str(field).unwrap_or_else(|_| markdown::blocks(field).into_iter().map(|block| block.text).collect())
+    serde_json::from_str(field)
+        .unwrap_or_else(|_| markdown::blocks(field).into_iter().map(|block| block.text).collect())
 }
 
 impl Importer for Gbrain {
@@ -96,7 +102,8 @@ fn page(row: &Row, modified: Timestamp, zone: &TimeZone) -> Result<Document> {
     let time = created.or(When::parse(&field(row, "updated_at"))?.time(&TimeZone::UTC)).unwrap_or(modified);
     let title = if title.is_empty() { slug.clone() } else { title };
     let concepts = items(&field(row, "concepts"));
-    let tags: Vec<String> = concepts.iter().flat_map(|concept| concept.split([',', '，', '、'])).take(6).map(Into::into).collect();
+    let tags: Vec<String> =
+        concepts.iter().flat_map(|concept| concept.split([',', '，', '、'])).take(6).map(Into::into).collect();
     let stated = |kind| Stated { kind, confidence: Some(CONFIDENCE), tags: tags.clone(), ..Stated::default() };
     let entry = |words: &str, time, stated| Entry { heading: title.clone(), stated, ..Entry::new(words, time) };
 
@@ -105,7 +112,11 @@ fn page(row: &Row, modified: Timestamp, zone: &TimeZone) -> Result<Document> {
     if !cause.is_empty() || !effect.is_empty() {
         let [cause, effect] = [cause, effect].map(|half| if half.is_empty() { title.clone() } else { half });
         let words = format!("{cause} → {effect}");
-        entries.push(entry(&words, time, Some(Stated { cause_and_effect: Some((cause, effect)), ..stated(Some(Kind::Event)) })));
+        entries.push(entry(
+            &words,
+            time,
+            Some(Stated { cause_and_effect: Some((cause, effect)), ..stated(Some(Kind::Event)) }),
+        ));
     }
     for (column, kind) in LISTS {
         let mut stated = stated(Some(kind));
@@ -113,7 +124,8 @@ fn page(row: &Row, modified: Timestamp, zone: &TimeZone) -> Result<Document> {
         entries.extend(items(&field(row, column)).iter().map(|item| entry(item, time, Some(stated.clone()))));
     }
     let subject = label.parse::<SubjectKind>().ok().map(|kind| Subject { kind, name: title.clone() });
-    for block in [truth, timeline].iter().flat_map(|text| markdown::blocks(&text::mask(markdown::front_matter(text).1))) {
+    for block in [truth, timeline].iter().flat_map(|text| markdown::blocks(&text::mask(markdown::front_matter(text).1)))
+    {
         // A page's links need a fact to hold on to.
         let stated = (entries.is_empty() || subject.is_some()).then(|| stated(kind_named(&label)));
         let entry = entry(&block.text, block.date.map_or(time, |date| noon(date, zone).min(modified)), stated);
@@ -122,5 +134,9 @@ fn page(row: &Row, modified: Timestamp, zone: &TimeZone) -> Result<Document> {
     if entries.is_empty() {
         entries.push(Entry { stated: Some(stated(None)), ..Entry::new(&title, time) });
     }
-    Ok(Document { source: format!("gbrain:{slug}@{}", created.unwrap_or_default().as_second()), entries, is_partial: false })
+    Ok(Document {
+        source: format!("gbrain:{slug}@{}", created.unwrap_or_default().as_second()),
+        entries,
+        is_partial: false,
+    })
 }

@@ -46,11 +46,17 @@ impl Importer for History {
             }
             if source.is_empty() {
                 // Two histories can use the same ids, and one can be renamed: its first message names it.
-                source = format!("history:{:014x}", digest(&[&draft.time.to_string(), &crate::text::mask(&draft.text)]));
+                source =
+                    format!("history:{:014x}", digest(&[&draft.time.to_string(), &crate::text::mask(&draft.text)]));
             }
             let mut stored = Ok(());
             if *given.session != session || (drafts.len() >= PIECE && draft.role == Role::User) {
-                stored = intake.conversation(Conversation { source: &source, session: &session, project: None, drafts: std::mem::take(&mut drafts) });
+                stored = intake.conversation(Conversation {
+                    source: &source,
+                    session: &session,
+                    project: None,
+                    drafts: std::mem::take(&mut drafts),
+                });
                 session = given.session.to_string();
             }
             drafts.push(draft);
@@ -72,7 +78,10 @@ fn draft(given: &Given, intake: &Intake) -> Result<Draft> {
     if text.chars().nth(crate::MESSAGE_LIMIT).is_some() {
         return Err(Error::TooLarge { what: "its text".into(), limit: format!("{} characters", crate::MESSAGE_LIMIT) });
     }
-    let id = given.id.filled().map_or_else(|| format!("{:014x}", digest(&[&time.to_string(), &given.speaker, &crate::text::mask(text)])), Into::into);
+    let id = given.id.filled().map_or_else(
+        || format!("{:014x}", digest(&[&time.to_string(), &given.speaker, &crate::text::mask(text)])),
+        Into::into,
+    );
     let draft = Draft { source_id: Some(id), ..Draft::new(role, text, time) };
     Ok(Draft { speaker: given.speaker.filled().map_or_else(|| draft.speaker.clone(), Into::into), ..draft })
 }

@@ -40,6 +40,7 @@ pub(super) fn is_conversations(path: &Path) -> bool {
 /// The conversations of an unpacked chat export, which has one of these files beside them.
 fn conversations_in(folder: &Path, companions: &[&str]) -> Option<Vec<PathBuf>> {
     companions.iter().find(|name| folder.join(name).is_file())?;
-    let files: Vec<_> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| is_conversations(path)).collect();
+    let files: Vec<_> =
+        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| is_conversations(path)).collect();
     (!files.is_empty()).then_some(files)
 }

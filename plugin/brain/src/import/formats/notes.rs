@@ -73,8 +73,11 @@ impl Notes {
 
 fn is_generated(path: &Path, front: &str, body: &str) -> bool {
     let is_in_vault = path.ancestors().skip(1).any(|folder| folder.join(".causeway").is_dir());
-    let is_page = front.lines().any(|line| line.split_once(':').is_some_and(|(key, _)| key.trim_end().trim_matches(['"', '\'']) == "causeway"));
-    let is_dream = lower_name(path) == "dreams.md" || path.ancestors().any(|folder| folder.ends_with("memory/dreaming") || folder.ends_with(".dreams"));
+    let is_page = front.lines().any(|line| {
+        line.split_once(':').is_some_and(|(key, _)| key.trim_end().trim_matches(['"', '\'']) == "causeway")
+    });
+    let is_dream = lower_name(path) == "dreams.md"
+        || path.ancestors().any(|folder| folder.ends_with("memory/dreaming") || folder.ends_with(".dreams"));
     // The copy of a transcript has lost who was speaking, and to whom.
     let is_transcript = body.trim_start().starts_with("# Session:") && body.contains("**Session Key**");
     is_in_vault || is_page || is_dream || is_transcript
@@ -89,7 +92,9 @@ struct Label {
 }
 
 fn label(path: &Path, front: &Value) -> Label {
-    let field = |names: &[&str]| names.iter().find_map(|name| front[name].as_str()).map(str::trim).filter(|value| !value.is_empty());
+    let field = |names: &[&str]| {
+        names.iter().find_map(|name| front[name].as_str()).map(str::trim).filter(|value| !value.is_empty())
+    };
     let (name, folder) = (lower_name(path), path.parent().map(lower_name).unwrap_or_default());
     let title = field(&["title", "name"]);
     let kind = match (&*name, &*folder) {
@@ -97,7 +102,8 @@ fn label(path: &Path, front: &Value) -> Label {
         (_, "decisions") => Some(Kind::Decision),
         _ => field(&["type"]).and_then(kind_named),
     };
-    let subject = subject_of(&path.with_extension("")).map(|subject| crate::Subject { name: field(&["name"]).map_or(subject.name, Into::into), ..subject });
+    let subject = subject_of(&path.with_extension(""))
+        .map(|subject| crate::Subject { name: field(&["name"]).map_or(subject.name, Into::into), ..subject });
     let person = subject.clone().filter(|subject| subject.kind == SubjectKind::Person);
     let tags = front["tags"].as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect();
     let is_curated = kind.is_some() || person.is_some() || ["user.md", "patterns.md"].contains(&&*name);
@@ -117,8 +123,10 @@ impl Importer for Notes {
     fn claims(&self, folder: &Path) -> Option<Vec<PathBuf>> {
         // A skill may keep its notes beside its own instructions.
         let is_skill = folder.join("SKILL.md").is_file();
-        let of_skill = ["corrections.md", "patterns.md", "session-state.md", "domains", "projects"].iter().filter(|_| is_skill);
-        is_workspace(folder).then(|| Self::in_workspace(folder).into_iter().chain(of_skill.map(|name| folder.join(name))).collect())
+        let of_skill =
+            ["corrections.md", "patterns.md", "session-state.md", "domains", "projects"].iter().filter(|_| is_skill);
+        is_workspace(folder)
+            .then(|| Self::in_workspace(folder).into_iter().chain(of_skill.map(|name| folder.join(name))).collect())
     }
 
     fn recognises(&self, input: &Input) -> bool {
@@ -135,7 +143,9 @@ impl Importer for Notes {
             return Ok(());
         }
         // Front matter only labels a note, which still counts if that cannot be read.
-        let front = Some(front).filter(|front| front.len() <= FRONT_MATTER_LIMIT).and_then(|front| serde_norway::from_str(front).ok());
+        let front = Some(front)
+            .filter(|front| front.len() <= FRONT_MATTER_LIMIT)
+            .and_then(|front| serde_norway::from_str(front).ok());
         let label = label(&path, &front.unwrap_or_default());
         intake.skip(Skip::Generated, DREAMT.find_iter(body).count());
         let mut blocks = markdown::blocks(&text::mask(&without_anchors(&DREAMT.replace_all(body, ""))));
@@ -146,8 +156,11 @@ impl Importer for Notes {
         }
         let (mut entries, is_user_file) = (Vec::new(), lower_name(&path) == "user.md");
         for block in blocks {
-            let is_template = is_user_file && TEMPLATE.iter().any(|start| block.text.trim_start_matches(['_', '*']).starts_with(start));
-            if intake.skips(Skip::Generated, is_template) || intake.skips(Skip::Deleted, block.annotation("status") == Some("superseded")) {
+            let is_template = is_user_file
+                && TEMPLATE.iter().any(|start| block.text.trim_start_matches(['_', '*']).starts_with(start));
+            if intake.skips(Skip::Generated, is_template)
+                || intake.skips(Skip::Deleted, block.annotation("status") == Some("superseded"))
+            {
                 continue;
             }
             let date = block.annotation("observed").and_then(leading_date).or(block.date).or(label.date);
@@ -184,6 +197,9 @@ fn text_of(input: Input) -> Result<String> {
     if bytes.len() as u64 > SIZE_LIMIT {
         return Err(Error::TooLarge { what: "the note".into(), limit: format!("{} MB", SIZE_LIMIT >> 20) });
     }
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| Error::Invalid(NOT_UTF8.into()))?;
+    let text = String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+        .ok_or_else(|| Error::Invalid(NOT_UTF8.into()))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

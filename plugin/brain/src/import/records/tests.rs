@@ -7,7 +7,8 @@ use super::*;
 
 fn read(name: &str, bytes: impl Read) -> Vec<Result<Value, String>> {
     let mut records = records(Input::new(name.into(), Timestamp::UNIX_EPOCH, true, bytes).unwrap(), &["items"]);
-    let parsed = |Record { place, bytes }| bytes.and_then(|bytes| parse(&bytes)).map_err(|error| format!("{place}: {error}"));
+    let parsed =
+        |Record { place, bytes }| bytes.and_then(|bytes| parse(&bytes)).map_err(|error| format!("{place}: {error}"));
     std::iter::from_fn(|| records.next().unwrap()).map(parsed).collect()
 }
 
@@ -31,7 +32,14 @@ fn every_layout_gives_the_same_records() {
         let wrapped = json!({"before": [{"items": [1]}], "items": items, "after": [any_value(&mut random, 3)]});
         let lines: String = items.iter().map(|item| format!("{item}\r\n")).collect();
         let pretty: String = items.iter().map(|item| format!("{item:#}\n")).collect();
-        let texts = [json!(items).to_string(), format!("{:#}", json!(items)), wrapped.to_string(), format!("{wrapped:#}"), lines, pretty];
+        let texts = [
+            json!(items).to_string(),
+            format!("{:#}", json!(items)),
+            wrapped.to_string(),
+            format!("{wrapped:#}"),
+            lines,
+            pretty,
+        ];
         for text in texts {
             assert_eq!(read("a.json", text.as_bytes()), items.iter().cloned().map(Ok).collect::<Vec<_>>(), "{text}");
         }
@@ -45,7 +53,10 @@ fn a_broken_record_leaves_its_neighbours() {
         assert_eq!((found.len(), &found[0], &found[2]), (3, &Ok(json!({"a": 1})), &Ok(json!({"a": 3}))), "{broken}");
         assert!(found[1].as_ref().unwrap_err().starts_with("record 2 (line 2): "), "{found:?}");
     }
-    assert_eq!(read("a.jsonl", &b"{\"a\":\n\n{\"a\":\"\xe9\"}\n{}"[..]), [Err("line 1: the record is cut short".into()), Err(format!("line 3: {NOT_UTF8}")), Ok(json!({}))]);
+    assert_eq!(
+        read("a.jsonl", &b"{\"a\":\n\n{\"a\":\"\xe9\"}\n{}"[..]),
+        [Err("line 1: the record is cut short".into()), Err(format!("line 3: {NOT_UTF8}")), Ok(json!({}))]
+    );
     assert!(read("a.json", &b"[{}, "[..])[1].as_ref().unwrap_err().contains("ends in the middle"));
 }
 
@@ -59,7 +70,8 @@ fn what_is_past_a_limit_is_refused_and_the_rest_is_read() {
     let deep = format!("{{\"a\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000));
     for (name, start, between, end) in [("a.json", "[", ",", "]"), ("a.jsonl", "", "\n", "")] {
         let (start, end) = (format!("{start}{{\"a\":\""), format!("\"}}{between}{deep}{between}{{}}{end}"));
-        let found = read(name, start.as_bytes().chain(io::repeat(b'x').take(RECORD_LIMIT as u64)).chain(end.as_bytes()));
+        let found =
+            read(name, start.as_bytes().chain(io::repeat(b'x').take(RECORD_LIMIT as u64)).chain(end.as_bytes()));
         assert!(found[0].as_ref().unwrap_err().contains("over the limit of 64 MB"));
         assert!(found[1].as_ref().unwrap_err().contains("limit"), "{:?}", found[1]);
         assert_eq!(found[2..], [Ok(json!({}))]);
