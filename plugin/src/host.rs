@@ -37,6 +37,7 @@ pub struct Host {
 
 impl Host {
     pub fn open(config_json: &str, surroundings: Surroundings) -> Result<Self, Fault> {
+        crate::telemetry::disable();
         let (config, environment) = Self::settings(config_json, surroundings)?;
         let policy = ToolPolicy::new(&config.tools)?;
         Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy })

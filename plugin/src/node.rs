@@ -24,6 +24,8 @@ impl Engine {
     #[napi(constructor)]
     pub fn new(config_json: String, surroundings_json: String) -> napi::Result<Self> {
         exit::watch();
+        // On the JavaScript thread, where it is no more than an assignment to `process.env`.
+        crate::telemetry::disable();
         let surroundings = serde_json::from_str(&surroundings_json)
             .map_err(|error| napi::Error::from_reason(format!("bad surroundings: {error}")))?;
         let lazy = LazyHost { config_json, surroundings, host: OnceCell::new(), is_announced: AtomicBool::new(false) };

@@ -4,11 +4,11 @@
 //! initialised. The API's switch comes too late for that; only this variable prevents it.
 #![allow(unsafe_code)]
 
-ctor::declarative::ctor! {
-    /// Runs when the library is loaded, or before the command's `main`, so before any thread of ours can read the
-    /// environment. In Node it is what an assignment to `process.env` would do.
-    #[ctor(unsafe)]
-    fn disable() {
-        unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
-    }
+use std::sync::Once;
+
+/// Called before the first brain opens, so before any thread of ours reads the environment. Not at load:
+/// OpenClaw refuses its plugins' commands if the environment changes while they register.
+pub(crate) fn disable() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") });
 }

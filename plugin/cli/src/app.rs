@@ -12,7 +12,7 @@ use causeway::{Host, Surroundings, faces::Render, openclaw::Install};
 use causeway_brain::{Brain, Caller, Config, Environment, MAIN_AGENT};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{Options, terminal};
 

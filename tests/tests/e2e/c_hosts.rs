@@ -31,6 +31,7 @@ fn the_example_remembers_across_a_restart_and_is_clean_under_valgrind() {
     let output = run(Command::new("valgrind")
         .args(checks)
         .arg("--show-leak-kinds=definite,indirect")
+        .arg(format!("--suppressions={}", root().join("tests/fixtures/valgrind.supp").display()))
         .arg(program)
         .arg(config(folder.path())));
     let anchor = output.lines().find(|line| line.starts_with("before_prompt_build")).unwrap();

@@ -42,6 +42,7 @@ fn each_signal_finds_what_the_others_cannot() {
         ("2026-12-04", "A quince.", "Good choice."),
         ("2026-12-05", "We repainted the hallway.", "Nice."),
         ("2026-12-06", "我的護照放在書房的藍色抽屜裡。", "好的。"),
+        ("2027-01-18", "What is the safe's combination?", "Let me look."),
         ("2027-01-19", "I need a safe place for the combination pliers.", "Try the shed."),
     ]);
     for (prompt, answer) in [

@@ -132,23 +132,29 @@ impl<'a> Composer<'a> {
         memchr::memmem::find(self.history.as_bytes(), words.trim().as_bytes()).is_some()
     }
 
+    fn dated_clip(&self, fact: &Fact) -> String {
+        format!("{}: {}", day_of(fact.last_said(), self.view.zone), text::clip(&text::one_line(&fact.text), 160))
+    }
+
+    /// A lasting fact that gives an old value as its reason would pass that value on.
+    fn outdated_cause(&self, fact: &Fact) -> Option<&'a Arc<Fact>> {
+        let causes = self.graph.to(fact.id, Relation::Causes).into_iter().map(|(_, cause)| cause);
+        causes.filter(|_| fact.kind.lasts()).find(|cause| cause.status == Status::Superseded)
+    }
+
     /// What a reader must know about a fact before believing it.
     fn caveat(&self, fact: &Arc<Fact>) -> Option<String> {
         let latest = self.graph.latest(fact);
         let mark = match (fact.status, fact.kind) {
             (Status::Superseded, kind) => {
                 let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
-                format!(
-                    "{word}; {}: {}",
-                    day_of(latest.last_said(), self.view.zone),
-                    text::clip(&text::one_line(&latest.text), 160)
-                )
+                format!("{word}; {}", self.dated_clip(latest))
             }
             (Status::Current, Kind::Commitment) => {
                 let due = fact.when?;
                 format!("{} {due}", if due.last < day_of(self.now, self.view.zone) { "was due" } else { "due" })
             }
-            _ => return None,
+            _ => format!("its reason is outdated; {}", self.dated_clip(self.graph.latest(self.outdated_cause(fact)?))),
         };
         Some(escape(&format!(" [{mark}]")))
     }
@@ -288,7 +294,8 @@ impl<'a> Composer<'a> {
             None => Section::Evidence,
         };
         let cited: Vec<_> = facts.iter().chain(&turn_facts).copied().collect();
-        let is_warning = |fact: &&&Arc<Fact>| !fact.is_current() || section == Section::OpenWork;
+        let is_warning =
+            |fact: &&&Arc<Fact>| !fact.is_current() || fact.kind != Kind::Commitment || section == Section::OpenWork;
         let caveats: BTreeSet<_> = cited.iter().filter(is_warning).filter_map(|fact| self.caveat(fact)).collect();
         let caveats: String = caveats.into_iter().collect();
         let mut text = dated(self.view, message.time, &message.speaker, words);

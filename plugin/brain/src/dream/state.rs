@@ -90,7 +90,7 @@ impl Working {
         (self.since, self.last_run) = (if has_rested { now } else { self.since }, now);
         let reading = |gauge| match gauge {
             Gauge::Latency => turn.duration.map(|took| took.as_secs().max(0) as u64 / (turn.tools.len() as u64 + 1)),
-            Gauge::Context => turn.context_use.map(|share| (share * 100.0).round() as u64),
+            Gauge::Context => turn.context_use.map(|share| (share * 100.0 + 0.5) as u64),
             Gauge::Stretch => Some(now.duration_since(self.since).as_mins().max(0) as u64),
             Gauge::Load => Some(open_work),
         };

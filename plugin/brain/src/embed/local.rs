@@ -10,6 +10,7 @@ use std::{
 };
 
 use fastembed::{InitOptionsUserDefined, OutputKey, Pooling, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
+use object::{Object, ObjectSegment};
 use once_cell::sync::OnceCell;
 use parking_lot::{RwLock, RwLockReadGuard};
 use unicode_script::{Script, UnicodeScript};
@@ -49,6 +50,19 @@ pub(super) fn runtime_in(folders: &[PathBuf]) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(runtime_name())).find(|path| path.is_file())
 }
 
+/// Loading a library that was cut short kills the process, at the first touch of a page that is not there.
+fn check_whole(library: &Path) -> Result<()> {
+    let file = std::fs::File::open(library).at(library)?;
+    let length = file.metadata().at(library)?.len();
+    let is_whole = |parsed: object::File<_>| {
+        parsed.segments().map(|segment| segment.file_range()).all(|(start, size)| start.saturating_add(size) <= length)
+    };
+    match object::File::parse(&object::ReadCache::new(file)).is_ok_and(is_whole) {
+        true => Ok(()),
+        false => Err(Error::Model(format!("{} is damaged or incomplete", library.display()))),
+    }
+}
+
 /// Loads the runtime explicitly: left to find it by itself, `ort` panics or hangs when it is missing.
 fn environment(folders: &[PathBuf], chosen: Option<&Path>) -> Result<ort::environment::Environment> {
     static ENVIRONMENT: OnceCell<ort::environment::Environment> = OnceCell::new();
@@ -56,6 +70,7 @@ fn environment(folders: &[PathBuf], chosen: Option<&Path>) -> Result<ort::enviro
         let path = chosen.map(Path::to_owned).or_else(|| runtime_in(folders));
         let path = path.ok_or_else(|| Error::Model(format!("ONNX Runtime ({}) is missing", runtime_name())))?;
         let unusable = |error: &dyn Display| Error::Model(format!("ONNX Runtime cannot be used: {error}"));
+        check_whole(&path).map_err(|error| unusable(&error))?;
         ort::init_from(path)
             .map_err(|error| unusable(&error))?
             .with_telemetry(false)

@@ -101,7 +101,7 @@ fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structu
         _ => {}
     }
     let is_declared = matches!(kind, Some(Kind::Decision | Kind::Commitment | Kind::Problem | Kind::Change));
-    let is_statement = cues.statement.is_match(plain);
+    let is_statement = cues.statement.is_match(plain) || is_plain_account(clause);
     let is_request = cues.request.is_match(plain) && !matches!(kind, Some(Kind::Decision | Kind::Commitment));
     let needed = if matches!(kind, None | Some(Kind::Fact | Kind::Preference)) || clause.has_date() { 1 } else { 2 };
     (is_statement || is_declared || reason.is_some())
@@ -112,6 +112,14 @@ fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structu
         && !leans_on_pronoun(clause)
         && substance(clause) >= needed
         && (is_declared || clause.has_date() || !is_vague(clause))
+}
+
+/// Remarks on the world have the same form as news of it, so an account must be all substance.
+fn is_plain_account(clause: &Clause) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    // It takes about two characters of an unspaced script to say what one word says.
+    let needed = if plain.contains(text::is_unspaced) { 4 } else { 2 };
+    cues.account.is_match(plain) && !cues.hollow.is_match(plain) && substance(clause) >= needed
 }
 
 /// A pronoun comes before anything that it could stand for.

@@ -79,6 +79,8 @@ pub struct Cues {
     pub hollow: Pattern,
     /// It has the form of a statement about something.
     pub statement: Pattern,
+    /// It has the form of a report on someone or something else.
+    pub account: Pattern,
     /// The assistant says what it has done.
     pub report: Pattern,
     pub completion: Pattern,

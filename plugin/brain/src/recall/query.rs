@@ -82,6 +82,11 @@ impl Query {
             form: word.form,
             word: prompt[word.range].to_owned(),
         });
+        // To a model all dates look alike, so the date is left to the signal that can read it.
+        let text = match date.as_ref().filter(|_| super::w("undated", 1.0) > 0.0) {
+            Some((_, range)) => format!("{}{}", &short[..range.start], &short[range.end..]),
+            None => short,
+        };
         Self {
             terms: terms.collect(),
             period: date.map(|(period, _)| period),
@@ -91,7 +96,7 @@ impl Query {
             is_personal: cues.personal.is_match(&plain),
             is_question,
             is_filler,
-            text: short,
+            text,
         }
     }
 

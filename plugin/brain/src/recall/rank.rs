@@ -195,7 +195,8 @@ impl<'a> Ranker<'a> {
             .filter(|(_, named)| **named)
             .flat_map(|(speaker, _)| speaker.terms.clone())
             .collect();
-        let meaning = meaning.filter(|meaning| meaning.embedding.readable > 0.0);
+        let meaning =
+            meaning.filter(|meaning| meaning.embedding.readable > 0.0 && (query.period.is_none() || !gist.is_empty()));
         let sample = index.sample(SAMPLE);
         let baseline = meaning.map_or(0.0, |meaning| meaning.baseline);
         let cosines = sample.iter().filter_map(|&part| meaning?.cosine(index, part));
@@ -437,7 +438,10 @@ impl<'a> Ranker<'a> {
                 self.weights.facts * f32::from(facts().next().is_some()) + self.weights.dated * f32::from(is_dated);
             let substance = self.weights.substance * ((1.0 + part.terms as f32).min(w("cap", 20.0)) / 10.0).ln();
             let is_hearsay = !entry.trusted || entry.role == Role::Tool;
-            candidate.signals[Signal::Facts] = (worth + substance - f32::from(is_hearsay)) * self.uses(Signal::Facts);
+            // The same question, asked before, is the closest match of all and answers nothing.
+            let echo = w("echo", 0.5) * f32::from(entry.only_asks) * candidate.own().max(0.0);
+            candidate.signals[Signal::Facts] =
+                (worth + substance - echo - f32::from(is_hearsay)) * self.uses(Signal::Facts);
         }
         self.sort(candidates);
     }

@@ -34,6 +34,7 @@ pub struct Entry {
     pub role: Role,
     pub trusted: bool,
     pub asks: bool,
+    pub only_asks: bool,
     /// Empty once the message is gone.
     pub parts: Vec<u32>,
 }
@@ -153,7 +154,7 @@ impl Index {
             self.episodes.push(Vec::new());
             self.episodes.len() as u32 - 1
         });
-        let IndexedMessage { id, seq, role, trusted, asks, .. } = *message;
+        let IndexedMessage { id, seq, role, trusted, asks, only_asks, .. } = *message;
         let time = message.time.as_millisecond();
         self.entries.push(Entry {
             id,
@@ -165,6 +166,7 @@ impl Index {
             role,
             trusted,
             asks,
+            only_asks,
             parts: Vec::new(),
         });
         self.by_id.insert(id, at);

@@ -26,6 +26,8 @@ pub struct IndexedMessage {
     pub speaker: String,
     pub trusted: bool,
     pub asks: bool,
+    /// It is one question and nothing else.
+    pub only_asks: bool,
     pub parts: Vec<IndexedPart>,
 }
 
@@ -54,7 +56,8 @@ pub struct Changes {
 }
 
 const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, m.speaker, m.trusted,
-        instr(m.text, '?') OR instr(m.text, '？'), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector
+        instr(m.text, '?') OR instr(m.text, '？'), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector,
+        substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*'
     FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1
     WHERE +m.origin IN (SELECT value FROM json_each(?2))";
 
@@ -150,6 +153,7 @@ impl Db<'_> {
                     speaker: row.get(6)?,
                     trusted: row.get(7)?,
                     asks: row.get(8)?,
+                    only_asks: row.get(16)?,
                     parts: Vec::new(),
                 }),
             };

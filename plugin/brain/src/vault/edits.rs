@@ -84,7 +84,10 @@ impl Brain {
             let record = folder.record(&file);
             let is_earlier = record.is_none() && folder.manifest.earlier.contains(&file);
             // One that cannot be read is never written either, and is named in the report.
-            let Ok(note) = folder.read(&file) else { continue };
+            let Ok(note) = folder.read(&file) else {
+                folder.manifest.read.remove(&file);
+                continue;
+            };
             let is_stray = record.is_none() && is_marked(&note);
             let found =
                 Found::parse(if is_stray { "" } else { &note }, &record.map(|record| record.lines).unwrap_or_default());

@@ -118,8 +118,11 @@ impl Brain {
             self.save_pending()?;
             while self.extract_some()? {}
         }
-        let learned = self.read_vault(&scope, &root, dry_run, now)?;
-        Ok(Written { learned, ..self.render_vault(&scope, &root, extent, dry_run, now)? })
+        let _alone = FileLock::wait(&self.path, "vault")?;
+        // One reading of the folder serves both steps, since a dry run saves nothing between them.
+        let mut folder = self.open_vault(&scope, &root, dry_run)?;
+        let learned = self.take_in_edits(&scope, &mut folder, dry_run, now)?;
+        Ok(Written { learned, ..self.render_folder(&scope, folder, extent, dry_run, now)? })
     }
 
     pub(crate) fn read_own_vault(&self, scope: &Scope, dry_run: bool, now: Timestamp) -> Result<usize> {
@@ -182,7 +185,19 @@ impl Brain {
         now: Timestamp,
     ) -> Result<Written> {
         let _alone = FileLock::wait(&self.path, "vault")?;
-        let writer = Writer::new(self, scope, self.open_vault(scope, root, dry_run)?, extent, now)?;
+        self.render_folder(scope, self.open_vault(scope, root, dry_run)?, extent, dry_run, now)
+    }
+
+    fn render_folder(
+        &self,
+        scope: &Scope,
+        folder: Folder,
+        extent: Extent,
+        dry_run: bool,
+        now: Timestamp,
+    ) -> Result<Written> {
+        let root = &folder.root.clone();
+        let writer = Writer::new(self, scope, folder, extent, now)?;
         if dry_run {
             return writer.run();
         }

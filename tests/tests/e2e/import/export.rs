@@ -3,7 +3,7 @@
 use causeway_tests::{Memory, assert_has, assert_lacks, ctx};
 use serde_json::json;
 
-use super::{NOW, complaint, empty, import_twice, write};
+use super::{NOW, complaint, empty, import, import_twice, write};
 
 fn lived_in() -> Memory {
     let memory = empty();
@@ -59,6 +59,6 @@ fn an_export_that_is_cut_short_or_newer_says_so() {
     assert_has(&complaint(&memory, "newer.jsonl"), "upgrade");
     assert!(memory.texts().is_empty());
     write(&memory, "cut.jsonl", export.trim_end().rsplit_once('\n').unwrap().0);
-    assert_has(&complaint(&memory, "cut.jsonl"), "cut short");
+    assert_has(&import(&memory, &["cut.jsonl"])["problems"].to_string(), "cut short");
     assert_has(&memory.facts("current"), "Porto");
 }

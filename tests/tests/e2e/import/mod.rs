@@ -44,7 +44,7 @@ fn import_twice(memory: &Memory, args: &[&str]) -> Value {
     first
 }
 
-/// What an import that does not succeed prints.
+/// What an import prints that can read nothing.
 #[track_caller]
 fn complaint(memory: &Memory, path: &str) -> String {
     let output = memory.command(&["import", "--no-wait", path]).output().unwrap();

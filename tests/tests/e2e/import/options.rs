@@ -38,7 +38,7 @@ fn a_broken_record_is_named_and_the_rest_comes_in() {
     let mut records: Vec<Value> = history(&TEXTS)["messages"].as_array().unwrap().clone();
     records[1]["time"] = json!("some day");
     write(&memory, "history.jsonl", lines(&records[..2]) + "{\"id\": \"cut\n" + &lines(&records[2..]));
-    let said = complaint(&memory, "history.jsonl");
+    let said = memory.cli(&["import", "--no-wait", "history.jsonl"]);
     assert_has(&said, "history.jsonl, line 2: time");
     assert_has(&said, "history.jsonl, line 3");
     assert_eq!(memory.texts(), [TEXTS[0], TEXTS[2]]);

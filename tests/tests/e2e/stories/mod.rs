@@ -126,7 +126,10 @@ fn an_old_value_is_marked_and_kept_as_history() {
         let anchor = story.ask(ctx::owner("new"), "where");
         assert_has(&anchor, story.words("moved"));
         assert!(
-            anchor.lines().filter(|line| line.contains(story.words("home"))).all(|line| line.contains("[outdated")),
+            anchor
+                .lines()
+                .filter(|line| line.contains(story.words("home")))
+                .all(|line| line.contains("outdated; 2025-04-15")),
             "{anchor}"
         );
         let then =
