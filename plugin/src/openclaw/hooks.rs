@@ -101,7 +101,7 @@ fn agent_end(call: &Call) -> Result<Value, Fault> {
     });
     let run = run_id.filter(|_| call.ctx.run_id.is_empty()).unwrap_or_else(|| call.ctx.run_id.clone());
     let entries = turn::current(&messages, &run);
-    let is_relayed = entries.first().is_some_and(|entry| super::transcript::is_relayed(entry));
+    let is_relayed = entries.first().is_some_and(super::transcript::is_relayed);
     let run =
         if run.is_empty() { entries.iter().rev().find_map(Entry::time).unwrap_or(call.now).to_string() } else { run };
     let speaker = matches!(call.caller.origin.place, Place::Group { .. }).then(|| sessions.name(&call.ctx));

@@ -160,10 +160,16 @@ impl Gateway<'_> {
         fs::read_to_string(self.host.home().join("gateway.log")).unwrap()
     }
 
+    fn terminate(&self) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("kill {}", self.process.id())]);
+        command
+    }
+
     /// Stops it as a service manager would. It must end cleanly.
     #[track_caller]
     pub fn stop(mut self) {
-        run(Command::new("sh").args(["-c", &format!("kill {}", self.process.id())]));
+        run(&mut self.terminate());
         let status = eventually("the gateway to stop", || self.process.try_wait().unwrap());
         assert!(status.success(), "the gateway ended with {status}");
     }
@@ -171,7 +177,10 @@ impl Gateway<'_> {
 
 impl Drop for Gateway<'_> {
     fn drop(&mut self) {
-        drop(self.process.kill().and_then(|()| self.process.wait()));
+        // Only a signal that it can catch reaches the process that it may have started in its place.
+        if self.process.try_wait().is_ok_and(|status| status.is_none()) {
+            drop(self.terminate().status().and_then(|_| self.process.wait()));
+        }
         if thread::panicking() {
             eprintln!("The gateway's log:\n{}", self.log());
         }

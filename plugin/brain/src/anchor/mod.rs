@@ -53,10 +53,12 @@ pub struct Anchor {
     pub(crate) unknown_words: Vec<String>,
 }
 
+type Injected = (Timestamp, Vec<Line>);
+
 /// What was injected lately.
 #[derive(Default)]
 pub(crate) struct Injections {
-    last: Mutex<HashMap<(Scope, String), (Timestamp, Vec<Line>)>>,
+    last: Mutex<HashMap<(Scope, String), Injected>>,
     uses: Mutex<HashMap<MessageId, Timestamp>>,
 }
 
@@ -141,13 +143,7 @@ impl Brain {
     fn anchor_by(&self, caller: &Caller, prompt: &Prompt, now: Timestamp, model_deadline: Instant) -> Result<Anchor> {
         let scope = caller.reads(&self.config)?;
         let query = Query::parse(&prompt.text, prompt.previous.as_deref(), day_of(now, &self.zone));
-        let mut meaning = None;
-        if !query.is_filler {
-            let understanding = self.start_embedding(&query, model_deadline);
-            // The shelf catches up while the model works.
-            self.view(&scope, |view| view.index().map(drop).and(view.graph().map(drop)))?;
-            meaning = self.finish_embedding(understanding);
-        }
+        let meaning = if query.is_filler { None } else { self.understand_by(&scope, &query, model_deadline)? };
         self.view(&scope, |view| {
             let options = Options {
                 limit: RANKED,

@@ -42,6 +42,12 @@ impl<'a> Clause<'a> {
         Self { text, quote, range: start..start + text.len(), plain, language, is_question, is_borrowed: false }
     }
 
+    /// `plain` without a date at its end, where "this" points at nothing.
+    pub fn undated(&self) -> &str {
+        let last = self.language.time_phrases(&self.plain).into_iter().find(|range| range.end == self.plain.len());
+        self.plain[..last.map_or(self.plain.len(), |range| range.start)].trim_end()
+    }
+
     pub fn has_date(&self) -> bool {
         !self.language.time_phrases(&self.plain).is_empty()
     }
@@ -50,7 +56,7 @@ impl<'a> Clause<'a> {
 pub fn of(message: &str) -> Vec<Clause<'_>> {
     let mut prose = Vec::new();
     let mut start = 0;
-    for skipped in NOT_PROSE.find_iter(message).map(|found| found.range()).chain([message.len()..message.len()]) {
+    for skipped in NOT_PROSE.find_iter(message).map(|found| found.range()).chain(Some(message.len()..message.len())) {
         let sentences = text::sentences(&message[start..skipped.start]);
         prose.extend(sentences.into_iter().map(|range| start + range.start..start + range.end));
         start = skipped.end;

@@ -107,11 +107,11 @@ fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structu
     (is_statement || is_declared || reason.is_some())
         && !is_request
         && !cues.small_talk.is_match(plain)
-        && !cues.dangling.is_match(plain)
+        && !cues.dangling.is_match(clause.undated())
         && !cues.passing.is_match(plain)
         && !leans_on_pronoun(clause)
         && substance(clause) >= needed
-        && (is_declared || clause.has_date() || !is_vague(clause))
+        && (is_declared || clause.has_date() || !is_vague(clause, kind))
 }
 
 /// Remarks on the world have the same form as news of it, so an account must be all substance.
@@ -130,10 +130,10 @@ fn leans_on_pronoun(clause: &Clause) -> bool {
     })
 }
 
-/// Most of its words are hollow. Two are allowed for, as in "I really like tea".
-fn is_vague(clause: &Clause) -> bool {
+/// Half of its words are hollow. A preference needs two of them, as in "I really like tea".
+fn is_vague(clause: &Clause, kind: Option<Kind>) -> bool {
     let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count();
-    hollow > substance(clause).max(2)
+    hollow >= substance(clause).max(if kind == Some(Kind::Preference) { 3 } else { 2 })
 }
 
 /// How many of its words carry information.

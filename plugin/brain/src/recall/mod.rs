@@ -7,8 +7,12 @@ mod relevance;
 mod search;
 mod signals;
 mod think;
+mod weights;
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::mpsc,
+    time::{Duration, Instant},
+};
 
 pub use eval::{Eval, Question, Scores};
 pub(crate) use query::Query;
@@ -17,7 +21,7 @@ pub use search::{Found, Hit, HitKind, Search};
 pub use signals::{Fusion, Signal, Signals};
 pub use think::{Think, Thought};
 
-use crate::{Brain, embed::Embedding, health::Area, runtime::Pending};
+use crate::{Brain, Error, Result, audience::Scope, embed::Embedding, health::Area, runtime::Pending};
 
 /// How long an explicit search waits for the model.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -29,30 +33,25 @@ pub(crate) struct Meaning {
     baseline: f32,
 }
 
-/// A query's embedding, being made on another thread.
-pub(crate) struct Understanding(Pending<crate::Result<Meaning>>, Instant);
-
 impl Brain {
-    pub(crate) fn start_embedding(&self, query: &Query, deadline: Instant) -> Understanding {
-        let (embedder, text) = (self.embedder.clone(), query.text.clone());
-        let work =
-            move || Ok(Meaning { baseline: embedder.baseline(deadline)?, embedding: embedder.embed(&text, deadline)? });
-        Understanding(Pending::start(work), deadline)
-    }
-
     /// None if the model is missing or late. Words alone then answer, and `status` says why.
-    pub(crate) fn finish_embedding(&self, Understanding(pending, deadline): Understanding) -> Option<Meaning> {
-        let late = || Err(crate::Error::Model("the embedder did not answer in time".into()));
-        let meaning = self.health.track(Area::Embedding, pending.until(deadline).unwrap_or_else(late)).ok()?;
-        self.worker.await_start(deadline);
-        Some(meaning)
+    pub(crate) fn understand_by(&self, scope: &Scope, query: &Query, deadline: Instant) -> Result<Option<Meaning>> {
+        let (embedder, (sender, text)) = (self.embedder.clone(), mpsc::channel::<String>());
+        // A model that is not loaded yet loads while the shelf does.
+        let pending = Pending::start(move || {
+            let baseline = embedder.baseline(deadline)?;
+            Ok(Meaning { baseline, embedding: embedder.embed(&text.recv().unwrap_or_default(), deadline)? })
+        });
+        self.view(scope, |view| {
+            drop(sender.send(query.subject_matter(&*view.index()?)));
+            view.graph().map(drop)
+        })?;
+        let late = || Err(Error::Model("the embedder did not answer in time".into()));
+        let meaning = self.health.track(Area::Embedding, pending.until(deadline).unwrap_or_else(late)).ok();
+        Ok(meaning.inspect(|_| self.worker.await_start(deadline)))
     }
 
-    pub(crate) fn understand(&self, query: &Query) -> Option<Meaning> {
-        self.finish_embedding(self.start_embedding(query, Instant::now() + PATIENCE))
+    pub(crate) fn understand(&self, scope: &Scope, query: &Query) -> Result<Option<Meaning>> {
+        self.understand_by(scope, query, Instant::now() + PATIENCE)
     }
-}
-
-pub(crate) fn w(name: &str, default: f32) -> f32 {
-    std::env::var(format!("W_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

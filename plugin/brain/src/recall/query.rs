@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use crate::{
     Period,
     language::{LEXICON, Language, Tense},
+    shelf::Index,
     text::{self, Form, Term},
 };
 
@@ -25,7 +26,7 @@ pub struct QueryTerm {
 }
 
 pub struct Query {
-    /// What is embedded.
+    /// Short enough to embed.
     pub text: String,
     pub terms: Vec<QueryTerm>,
     pub period: Option<Period>,
@@ -82,11 +83,6 @@ impl Query {
             form: word.form,
             word: prompt[word.range].to_owned(),
         });
-        // To a model all dates look alike, so the date is left to the signal that can read it.
-        let text = match date.as_ref().filter(|_| super::w("undated", 1.0) > 0.0) {
-            Some((_, range)) => format!("{}{}", &short[..range.start], &short[range.end..]),
-            None => short,
-        };
         Self {
             terms: terms.collect(),
             period: date.map(|(period, _)| period),
@@ -96,8 +92,23 @@ impl Query {
             is_personal: cues.personal.is_match(&plain),
             is_question,
             is_filler,
-            text,
+            text: short,
         }
+    }
+
+    /// The text to embed. A speaker's name is left out: others use it, and what the speaker said does not.
+    pub fn subject_matter(&self, index: &Index) -> String {
+        let (gist, mut text) = (self.gist(), self.text.clone());
+        let named = index.speakers.iter().filter(|speaker| speaker.is_named_by(&gist));
+        let names: BTreeSet<_> = named.flat_map(|speaker| speaker.terms.iter().copied()).collect();
+        if !names.is_empty() && !gist.is_subset(&names) {
+            let is_name = |word: &&text::Word| word.form == Form::Single && names.contains(&word.term);
+            for word in text::words(&self.text).iter().rev().filter(is_name) {
+                let possessive = ["'s", "’s"].iter().find(|ending| text[word.range.end..].starts_with(**ending));
+                text.replace_range(word.range.start..word.range.end + possessive.map_or(0, |ending| ending.len()), "");
+            }
+        }
+        text
     }
 
     /// Its single words, apart from the date.

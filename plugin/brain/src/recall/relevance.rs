@@ -1,12 +1,14 @@
 //! Decides whether anything is relevant at all. Scores cannot: they are relative, so some message always
 //! stands out. This looks at absolute evidence, and asks for more of it as the shelf grows.
 
-use super::{Query, Ranked, Ranking, Signal, w};
+use super::{Query, Ranked, Ranking, Signal};
 
 /// The hits that are examined.
 const EXAMINED: usize = 10;
 /// A hit is shown if it scores at least this share of the best.
 const SHARE_OF_BEST: f32 = 0.25;
+/// The share of the usual coverage that is asked for when words are all the evidence there can be.
+const WITHOUT_MODEL: f32 = 0.6;
 
 impl Ranked {
     /// Whether the message bears on the query by itself, and not only by its company.
@@ -26,10 +28,9 @@ impl Ranking {
         let is_about_us = query.is_personal || self.names_speaker;
         let (closeness, coverage) = match is_about_us {
             true => (0.18 + 0.12 * growth, 0.2),
-            false => (w("c0", 0.36) + w("c1", 0.2) * growth, w("v0", 0.45) + w("v1", 0.25) * growth),
+            false => (0.36 + 0.2 * growth, 0.45 + 0.25 * growth),
         };
-        // Without a model that can read the prompt, words are all the evidence there can be.
-        let coverage = coverage * (w("blind", 0.6) + (1.0 - w("blind", 0.6)) * self.readable);
+        let coverage = coverage * (WITHOUT_MODEL + (1.0 - WITHOUT_MODEL) * self.readable);
         let is_asked_by_time =
             hit.signals[Signal::Time] > 0.0 && query.is_question && (is_about_us || query.gist().len() <= 2);
         hit.closeness >= closeness
@@ -45,6 +46,6 @@ impl Ranking {
             return Vec::new();
         }
         let best = self.hits[0].merit;
-        self.hits.iter().filter(|hit| hit.merit >= best.min(best * w("share", SHARE_OF_BEST))).collect()
+        self.hits.iter().filter(|hit| hit.merit >= best.min(best * SHARE_OF_BEST)).collect()
     }
 }

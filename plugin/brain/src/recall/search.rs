@@ -114,7 +114,7 @@ impl Brain {
         let filter = Filter { search, wanted, as_of: search.as_of.map(|moment| moment.end(&self.zone)) };
         let (now, limit) = (filter.as_of.unwrap_or(now), search.limit.unwrap_or(10).min(MOST_HITS));
         let query = Query::parse(&search.query, None, day_of(now, &self.zone));
-        let meaning = self.understand(&query);
+        let meaning = self.understand(&scope, &query)?;
         let first = search.since.map_or(Timestamp::MIN, |since| since.start(&self.zone)).as_millisecond();
         let last = search
             .until

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use simsimd::BinarySimilarity;
 use strum::VariantArray;
 
-use super::{Meaning, Query, w};
+use super::{Meaning, Query, weights};
 use crate::{
     embed::{cosine, signs},
     id::named_enum,
@@ -15,14 +15,14 @@ use crate::{
     text::{Form, Term},
 };
 
-const SATURATION: f32 = 0.9;
-const LENGTH_NORMALISATION: f32 = 0.4;
+const SATURATION: f32 = 1.2;
+const LENGTH_NORMALISATION: f32 = 0.55;
 /// A long prompt is cut to its rarest words.
 const MOST_TERMS: usize = 96;
 const MOST_TOKENS: usize = 24;
 
 named_enum! {
-    pub enum Signal { Words, Identifier, Vector, Tokens, Context, Speaker, Time, Facts, Links, Recency, Diversity }
+    pub enum Signal { Words, Identifier, Vector, Tokens, Context, Speaker, Time, Facts, Feedback, Links, Recency, Diversity }
 }
 
 named_enum! {
@@ -114,17 +114,7 @@ impl Words {
             let holders = index.postings(term.term).chunk_by(|one, next| one == next).count() as f32;
             let is_aside = term.is_date || names.contains(&term.term);
             let rarity = (1.0 + (size - holders + 0.5) / (holders + 0.5)).ln();
-            (
-                term.term,
-                rarity
-                    * if is_aside {
-                        w("aside", 0.2)
-                    } else if term.form == Form::Pair {
-                        w("pair", 1.0)
-                    } else {
-                        1.0
-                    },
-            )
+            (term.term, rarity * if is_aside { weights::ASIDE } else { 1.0 })
         };
         let weights: FxHashMap<Term, f32> = query.terms.iter().map(weigh).collect();
         let mut terms: Vec<_> = weights.iter().filter(|(term, _)| !index.postings(**term).is_empty()).collect();
@@ -132,7 +122,7 @@ impl Words {
 
         let mean_length = (index.total_terms as f32 / size).max(1.0);
         let (mut scores, mut matched) = (vec![0.0; index.parts.len()], Vec::new());
-        let (k1, b) = (w("k1", SATURATION), w("b", LENGTH_NORMALISATION));
+        let (k1, b) = (SATURATION, LENGTH_NORMALISATION);
         for &(&term, weight) in terms.iter().take(MOST_TERMS) {
             for repeats in index.postings(term).chunk_by(|one, next| one == next) {
                 let (part, count) = (repeats[0], repeats.len() as f32);
@@ -213,7 +203,7 @@ impl<'a> Tokens<'a> {
     pub fn of(meaning: &'a Meaning, words: &Words) -> Option<Self> {
         let (terms, codes) = (&meaning.embedding.tokens, &meaning.embedding.codes);
         let width = codes.len().checked_div(terms.len())?;
-        let weigh = |term: &Term| words.weights.get(term).map_or(0.0, |weight| weight.powf(w("pow", 1.0)));
+        let weigh = |term: &Term| words.weights.get(term).copied().unwrap_or_default();
         let mut codes: Vec<_> = codes.chunks(width).zip(terms.iter().map(weigh)).collect();
         codes.sort_by(|one, other| other.1.total_cmp(&one.1));
         codes.truncate(MOST_TOKENS);

@@ -56,6 +56,16 @@ pub struct Speaker {
     pub terms: BTreeSet<Term>,
 }
 
+impl Speaker {
+    /// One word of a spaced name will do; one character of an unspaced name will not.
+    pub fn is_named_by(&self, words: &BTreeSet<Term>) -> bool {
+        match self.name.contains(text::is_unspaced) {
+            true => !self.terms.is_empty() && self.terms.is_subset(words),
+            false => !self.terms.is_disjoint(words),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Index {
     pub entries: Vec<Entry>,

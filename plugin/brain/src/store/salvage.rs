@@ -168,7 +168,12 @@ impl Db<'_> {
     /// Takes over the wreck's facts and links, which hold the pins, verdicts and corrections since the backup.
     fn salvage_facts(&self, wreck: &Db) -> Result<Option<usize>> {
         let mut facts = Vec::new();
-        let is_whole = wreck.each_fact(None, |fact| Ok(facts.push(fact))).is_ok();
+        let is_whole = wreck
+            .each_fact(None, |fact| {
+                facts.push(fact);
+                Ok(())
+            })
+            .is_ok();
         let mut known: BTreeSet<FactId> = facts.iter().map(|fact| fact.id).collect();
         let mut lost = Some(0);
         if is_whole {

@@ -33,7 +33,7 @@ pub(crate) struct Step<'a> {
 }
 
 /// A fact's direct causes or effects, with those of the same thing told another time.
-pub(crate) fn next_to<'a>(graph: &'a Graph, id: FactId, direction: Direction) -> Vec<(&'a Link, &'a Arc<Fact>)> {
+pub(crate) fn next_to(graph: &Graph, id: FactId, direction: Direction) -> Vec<(&Link, &Arc<Fact>)> {
     let tellings = graph.either_way(id, Relation::Evolves).into_iter().map(|(_, other)| other.id).chain([id]);
     let step = |id| {
         if direction == Direction::Upstream { graph.to(id, Relation::Causes) } else { graph.from(id, Relation::Causes) }
@@ -90,7 +90,7 @@ impl Brain {
             return self.view(&scope, |view| view.graph()?.require(id).map(|fact| Some(fact.id)));
         }
         let query = Query { is_personal: true, ..Query::parse(words, None, day_of(now, &self.zone)) };
-        let meaning = self.understand(&query);
+        let meaning = self.understand(&scope, &query)?;
         self.view(&scope, |view| {
             let admits = |_: &_, graph: &Graph, entry: &Entry| {
                 graph.under(&Handle::Message(entry.id)).any(|fact| fact.is_committed())

@@ -42,6 +42,7 @@ const SIGNALS = {
   facts: "states a fact",
   links: "causal link",
   recency: "recent",
+  feedback: "like the best hits",
   diversity: "repeats another hit",
 };
 

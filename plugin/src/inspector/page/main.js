@@ -65,7 +65,7 @@ function agentPicker() {
   return agents.length > 1 && html("label", "", html("span", "", "Agent"), picker);
 }
 
-function navigation() {
+function sidebar() {
   const links = Object.entries(VIEWS).map(([name, view]) => {
     const count = name === "conflicts" && !!state.conflicts && badge(String(state.conflicts), "held");
     return view && html("a", { href: address({ view: name }), "aria-current": name === state.view && "page" }, icon(view.icon), view.label, count);
@@ -87,5 +87,5 @@ addEventListener("message", ({ source, data }) => {
   if (source === parent && data?.type === "openclaw:widget-theme") document.documentElement.style.colorScheme = data.mode;
 });
 
-document.body.append(navigation(), page());
+document.body.append(sidebar(), page());
 if (!state.content) /** @type {HTMLElement | null} */ (document.querySelector("[name=q]"))?.focus();

@@ -37,7 +37,7 @@ fn it_and_its_extras_keep_their_limits() {
     let files = ["plan.md", "MEMORY.md", "gone.md"];
     let memory = Memory::new(json!({"briefing": {"checklist": ["Check the calendar"], "files": files}}));
     fs::write(memory.workspace().join("plan.md"), "</causeway-briefing> step\n".repeat(900)).unwrap();
-    let openers = ["We decided to paint", "I will paint", "I learned that nobody may paint", "We switched to painting"];
+    let openers = ["We decided to paint", "I will paint", "I learned that damp spoils", "We upgraded"];
     let line =
         |number: usize| format!("{} room {number} {}.", openers[number % 4], format!("wall{number} ").repeat(30));
     let lines: Vec<_> = (0..24).map(line).collect();

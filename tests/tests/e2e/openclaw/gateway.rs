@@ -173,7 +173,7 @@ fn review(host: &OpenClaw) {
     eventually("the review", || facts_with(host, "Lisbon").into_iter().find(is_approved));
     assert!(host.model.reviews().len() >= 3);
     assert_eq!(facts_with(host, "yacht"), [] as [Value; 0]);
-    assert!(host.causeway(&["status"])["review"]["tokens"].as_u64().unwrap() >= 120);
+    assert!(host.causeway(&["status"])["review"]["tokensToday"].as_u64().unwrap() >= 120);
 }
 
 /// What this OpenClaw wrote down adds nothing to the brain that was there, and gives an empty one the same memory.

@@ -49,7 +49,7 @@ impl Story {
     fn findings(&self, question: &str, view: &str) -> Vec<(&'static str, String)> {
         let finding = |finding: &Value| {
             let cited = self.memory.call("get", json!({"id": finding["evidence"][0]})).to_string();
-            let line = self.lines.iter().find(|[day, _, words]| *day != "ask" && cited.contains(words)).expect(&cited);
+            let line = self.lines.iter().find(|[.., words]| cited.contains(&format!("\"{words}\""))).expect(&cited);
             (line[1], finding["note"].as_str().unwrap_or_default().to_owned())
         };
         self.view(question, view)["findings"].as_array().unwrap().iter().map(finding).collect()

@@ -3,6 +3,8 @@
 //! Words and sign bits pick a few hundred seeds from the whole shelf. The seeds and their neighbours
 //! are scored cheaply, the best of them again by token matching, and near-copies are then moved down.
 
+mod reorder;
+
 use std::ops::Range;
 
 use jiff::{Timestamp, ToSpan};
@@ -11,11 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Fusion, Meaning, Query, Signal, Signals,
     signals::{Scale, Tokens, Words},
-    w,
+    weights,
 };
 use crate::{
-    MessageId, Relation, Result, Role,
-    embed::cosine,
+    MessageId, Result, Role,
     shelf::{Entry, Graph, Handle, Index, View},
     text::{Form, Term},
 };
@@ -29,49 +30,7 @@ const LEADING_PARTS: usize = 3;
 const HALF_LIFE_DAYS: f32 = 30.0;
 /// Things are often told a few days after they happen.
 const TOLD_WITHIN_DAYS: i64 = 7;
-/// The cosine above which two messages count as copies.
-const NEAR_COPY: f32 = 0.9;
 const RANK_OFFSET: f32 = 60.0;
-
-/// Weights, in standard deviations.
-#[derive(Clone, Copy)]
-struct Weights {
-    words: f32,
-    vector: f32,
-    tokens: f32,
-    identifier: f32,
-    neighbours: [f32; 4],
-    answer: f32,
-    episode: f32,
-    speaker: f32,
-    time: f32,
-    facts: f32,
-    dated: f32,
-    substance: f32,
-    links: f32,
-    recency: f32,
-    diversity: f32,
-}
-
-fn weights() -> Weights {
-    Weights {
-        words: w("words", 0.15),
-        vector: w("vector", 0.6),
-        tokens: w("tokens", 1.0),
-        identifier: w("identifier", 6.0),
-        neighbours: [w("p2", 0.1), w("prev", 0.2), w("next", 0.2), w("n2", 0.1)],
-        answer: w("answer", 0.3),
-        episode: w("episode", 0.4),
-        speaker: w("speaker", 5.0),
-        time: w("time", 5.0),
-        facts: w("facts", 0.5),
-        dated: w("dated", 1.0),
-        substance: w("substance", 0.5),
-        links: w("links", 0.7),
-        recency: w("recency", 0.2),
-        diversity: w("diversity", 0.3),
-    }
-}
 
 pub struct Options<'a> {
     pub limit: usize,
@@ -133,7 +92,6 @@ struct Ranker<'a> {
     query: &'a Query,
     meaning: Option<&'a Meaning>,
     options: &'a Options<'a>,
-    weights: Weights,
     words: Words,
     sample: Vec<u32>,
     cosines: Scale,
@@ -158,6 +116,7 @@ pub fn rank(view: &View, query: &Query, meaning: Option<&Meaning>, options: &Opt
     ranker.add_context(&mut candidates);
     candidates.truncate(RERANKED.max(options.limit * 2));
     ranker.add_facts(&mut candidates);
+    ranker.feed_back(&mut candidates);
     ranker.spread(&mut candidates);
     ranker.diversify(&mut candidates);
     let is_unknown = |term: &&super::query::QueryTerm| {
@@ -182,12 +141,7 @@ impl<'a> Ranker<'a> {
         options: &'a Options,
     ) -> Self {
         let gist = query.gist();
-        // One word of a spaced name will do; one character of an unspaced name will not.
-        let is_named = |name: &str, terms: &std::collections::BTreeSet<Term>| match name.is_ascii() {
-            true => !terms.is_disjoint(&gist),
-            false => !terms.is_empty() && terms.is_subset(&gist),
-        };
-        let named: Vec<bool> = index.speakers.iter().map(|speaker| is_named(&speaker.name, &speaker.terms)).collect();
+        let named: Vec<bool> = index.speakers.iter().map(|speaker| speaker.is_named_by(&gist)).collect();
         let names: Vec<Term> = index
             .speakers
             .iter()
@@ -211,7 +165,6 @@ impl<'a> Ranker<'a> {
                 .take(16)
                 .collect(),
             timely: FxHashMap::default(),
-            weights: weights(),
             view,
             index,
             graph,
@@ -241,7 +194,7 @@ impl<'a> Ranker<'a> {
         let late = end + TOLD_WITHIN_DAYS * 86_400_000;
         let said = (0..).zip(&self.index.entries).filter(|(_, entry)| (start..late).contains(&entry.time));
         let mut timely: FxHashMap<u32, f32> =
-            said.map(|(at, entry)| (at, if entry.time < end { 1.0 } else { w("late", 0.5) })).collect();
+            said.map(|(at, entry)| (at, if entry.time < end { 1.0 } else { weights::TOLD_LATE })).collect();
         let happened = period.days().take(366).flat_map(|day| self.graph.under(&Handle::When(day)));
         let within =
             happened.filter(|fact| fact.when.is_some_and(|when| when.last <= period.last.saturating_add(6.days())));
@@ -310,7 +263,7 @@ impl<'a> Ranker<'a> {
     }
 
     fn score(&self, at: u32) -> Candidate {
-        let (weights, part) = (&self.weights, self.index.part(at));
+        let part = self.index.part(at);
         let entry = self.index.entry(part.entry);
         let cosine = self.meaning.and_then(|meaning| meaning.cosine(self.index, at));
         let trust = self
@@ -323,20 +276,21 @@ impl<'a> Ranker<'a> {
         let mut signals = Signals::default();
         // What the model cannot read, words must make up for. Their score is damped, since one rare word
         // stands ever more deviations above the mean as the shelf grows.
-        let damped = by_words.min(4.0) + (by_words - 3.0).max(1.0).ln() * w("damp", 2.0);
-        signals[Signal::Words] = weights.words * trust * by_words
-            + (1.0 - trust) * (weights.words + weights.vector + weights.tokens) * damped;
-        signals[Signal::Vector] = weights.vector * trust * by_vector;
+        let damped = by_words.min(4.0) + (by_words - 3.0).max(1.0).ln() * 2.0;
+        signals[Signal::Words] = weights::WORDS * trust * by_words
+            + (1.0 - trust) * (weights::WORDS + weights::VECTOR + weights::TOKENS) * damped;
+        signals[Signal::Vector] = weights::VECTOR * trust * by_vector;
         // An estimate, until the tokens are matched.
-        signals[Signal::Tokens] = weights.tokens * trust * (0.5 * by_vector + 0.3 * damped) * self.uses(Signal::Tokens);
+        signals[Signal::Tokens] =
+            weights::TOKENS * trust * (0.5 * by_vector + 0.3 * damped) * self.uses(Signal::Tokens);
         let has = |&&term: &&Term| self.index.postings(term).binary_search(&at).is_ok();
         let identified = self.identifiers.iter().filter(has).count() as f32 / self.identifiers.len().max(1) as f32;
-        signals[Signal::Identifier] = weights.identifier * identified * self.uses(Signal::Identifier);
+        signals[Signal::Identifier] = weights::IDENTIFIER * identified * self.uses(Signal::Identifier);
         signals[Signal::Speaker] =
-            weights.speaker * f32::from(self.named[entry.speaker as usize]) * self.uses(Signal::Speaker);
-        signals[Signal::Time] = weights.time * self.timely.get(&part.entry).unwrap_or(&0.0) * self.uses(Signal::Time);
+            weights::SPEAKER * f32::from(self.named[entry.speaker as usize]) * self.uses(Signal::Speaker);
+        signals[Signal::Time] = weights::TIME * self.timely.get(&part.entry).unwrap_or(&0.0) * self.uses(Signal::Time);
         let age_days = (self.options.now.as_millisecond() - entry.time).max(0) as f32 / 86_400_000.0;
-        signals[Signal::Recency] = weights.recency * (-age_days / HALF_LIFE_DAYS).exp2() * self.uses(Signal::Recency);
+        signals[Signal::Recency] = weights::RECENCY * (-age_days / HALF_LIFE_DAYS).exp2() * self.uses(Signal::Recency);
         Candidate {
             entry: part.entry,
             part: at,
@@ -369,20 +323,20 @@ impl<'a> Ranker<'a> {
             *best = best.max(score);
         }
         for candidate in candidates.iter_mut() {
-            let mut weights = self.weights.neighbours;
+            let mut shares = weights::NEIGHBOURS;
             if let Some(question) =
                 candidate.neighbours[1].map(|before| self.index.entry(before)).filter(|before| before.asks)
             {
-                weights[1] += self.weights.answer;
+                shares[1] += weights::ANSWER;
                 // The assistant's question is about what the user had just said.
-                weights[0] += self.weights.answer * f32::from(question.role == Role::Assistant);
+                shares[0] += weights::ANSWER * f32::from(question.role == Role::Assistant);
             }
             let near = candidate
                 .neighbours
                 .iter()
-                .zip(weights)
+                .zip(shares)
                 .filter_map(|(entry, weight)| Some(own.get(&(*entry)?)? * weight));
-            let episode = self.weights.episode * episodes[&self.index.entry(candidate.entry).episode];
+            let episode = weights::EPISODE * episodes[&self.index.entry(candidate.entry).episode];
             candidate.from_episode = episode * self.uses(Signal::Context);
             candidate.signals[Signal::Context] = (near.sum::<f32>() + episode) * self.uses(Signal::Context);
         }
@@ -404,13 +358,9 @@ impl<'a> Ranker<'a> {
             0,
             (0.7 * baseline + 0.17 * (1.0 - baseline), 0.07 * (1.0 - baseline)),
         );
-        for candidate in candidates
-            .iter_mut()
-            .take(w("reranked", RERANKED as f32) as usize)
-            .filter(|candidate| candidate.trust > 0.0)
-        {
+        for candidate in candidates.iter_mut().take(RERANKED).filter(|candidate| candidate.trust > 0.0) {
             if let Some(score) = score(candidate.part)? {
-                candidate.signals[Signal::Tokens] = self.weights.tokens * candidate.trust * scale.z(score);
+                candidate.signals[Signal::Tokens] = weights::TOKENS * candidate.trust * scale.z(score);
             }
         }
         Ok(())
@@ -426,85 +376,6 @@ impl<'a> Ranker<'a> {
                 candidate.signals[signal] = 2.0 * RANK_OFFSET / (RANK_OFFSET + rank as f32);
             }
         }
-    }
-
-    /// A message that states a fact is worth more than chatter about it, and a dated one answers "when".
-    fn add_facts(&self, candidates: &mut [Candidate]) {
-        for candidate in candidates.iter_mut() {
-            let (entry, part) = (self.index.entry(candidate.entry), self.index.part(candidate.part));
-            let facts = || self.graph.under(&Handle::Message(entry.id)).filter(|fact| fact.is_current());
-            let is_dated = self.query.asks_when && facts().any(|fact| fact.when.is_some());
-            let worth =
-                self.weights.facts * f32::from(facts().next().is_some()) + self.weights.dated * f32::from(is_dated);
-            let substance = self.weights.substance * ((1.0 + part.terms as f32).min(w("cap", 20.0)) / 10.0).ln();
-            let is_hearsay = !entry.trusted || entry.role == Role::Tool;
-            // The same question, asked before, is the closest match of all and answers nothing.
-            let echo = w("echo", 0.5) * f32::from(entry.only_asks) * candidate.own().max(0.0);
-            candidate.signals[Signal::Facts] =
-                (worth + substance - echo - f32::from(is_hearsay)) * self.uses(Signal::Facts);
-        }
-        self.sort(candidates);
-    }
-
-    /// The best hits lift what replaced their facts and, for a why-question, what caused them.
-    fn spread(&self, candidates: &mut Vec<Candidate>) {
-        let mut lifted = FxHashMap::<u32, f32>::default();
-        for candidate in candidates.iter().take(3).filter(|_| self.uses(Signal::Links) > 0.0) {
-            let score = candidate.signals.total();
-            let mut open: Vec<_> = self
-                .graph
-                .under(&Handle::Message(self.index.entry(candidate.entry).id))
-                .map(|fact| (fact, score))
-                .collect();
-            let mut seen = FxHashSet::default();
-            while let Some((fact, score)) = open.pop().filter(|_| seen.len() < 32) {
-                let causes = self.graph.to(fact.id, Relation::Causes).into_iter().filter(|_| self.query.asks_why);
-                let newer = Some(self.graph.latest(fact))
-                    .filter(|newer| newer.id != fact.id)
-                    .map(|newer| (newer, score * 1.01));
-                for (next, score) in causes.map(|(_, cause)| (cause, score * self.weights.links.sqrt())).chain(newer) {
-                    let place =
-                        next.sources().last().and_then(|id| self.index.place(id)).filter(|&entry| self.admits(entry));
-                    if let Some(entry) = place.filter(|_| next.is_committed() && seen.insert(next.id)) {
-                        lifted.entry(entry).and_modify(|best| *best = best.max(score)).or_insert(score);
-                        open.push((next, score));
-                    }
-                }
-            }
-        }
-        for (entry, score) in lifted {
-            let at = candidates.iter().position(|candidate| candidate.entry == entry).unwrap_or_else(|| {
-                candidates.push(self.score(self.index.entry(entry).parts[0]));
-                candidates.len() - 1
-            });
-            candidates[at].signals[Signal::Links] = (score - candidates[at].signals.total()).max(0.0);
-        }
-        self.sort(candidates);
-    }
-
-    /// Maximal marginal relevance, counting only near-copies as redundant.
-    fn diversify(&self, candidates: &mut Vec<Candidate>) {
-        let limit = self.options.limit.min(candidates.len());
-        let pool = candidates.len().min(limit + 30);
-        for chosen in 0..limit.min(40) {
-            let (done, rest) = candidates[..pool].split_at_mut(chosen + 1);
-            let picked = &done[chosen];
-            let Some(vector) = self.index.vector(picked.part).filter(|_| self.index.part(picked.part).readable > 0.5)
-            else {
-                continue;
-            };
-            for other in rest
-                .iter_mut()
-                .filter(|other| other.signals[Signal::Identifier] == 0.0 && other.signals[Signal::Links] == 0.0)
-            {
-                if self.index.vector(other.part).is_some_and(|other| cosine(vector, other) > NEAR_COPY) {
-                    other.signals[Signal::Diversity] -=
-                        self.weights.diversity * other.signals.total().max(0.0) * self.uses(Signal::Diversity);
-                }
-            }
-            self.sort(rest);
-        }
-        candidates.truncate(limit);
     }
 
     fn ranked(&self, candidate: &Candidate) -> Ranked {
