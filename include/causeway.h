@@ -122,7 +122,7 @@ int32_t causeway_before_prompt_build(causeway_brain *brain, const char *request_
 int32_t causeway_agent_end(causeway_brain *brain, const char *request_json, char **reply_json);
 
 /**
- * Calls any method by name, such as "ingest", "search", "facts", "forget" or "status". docs/abi.md lists them.
+ * Calls any method by name, such as "ingest", "search", "facts", "forget" or "status". docs/methods.md lists them.
  *
  * The request is a JSON object. Without a "ctx" in it, the caller is the owner of the agent "main".
  */

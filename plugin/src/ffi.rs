@@ -68,7 +68,7 @@ pub unsafe extern "C" fn causeway_agent_end(
     unsafe { causeway_call(brain, c"agent_end".as_ptr(), request_json, reply_json) }
 }
 
-/// Calls any method by name, such as "ingest", "search", "facts", "forget" or "status". docs/abi.md lists them.
+/// Calls any method by name, such as "ingest", "search", "facts", "forget" or "status". docs/methods.md lists them.
 ///
 /// The request is a JSON object. Without a "ctx" in it, the caller is the owner of the agent "main".
 #[unsafe(no_mangle)]

@@ -6,7 +6,7 @@
 mod graph;
 mod index;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub(crate) use graph::{Graph, Handle};
 pub(crate) use index::{Entry, Index};
@@ -14,10 +14,13 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::{
-    Config, Message, MessageId, Origin, Result,
+    Config, Error, Message, MessageId, Origin, Result,
     audience::Scope,
     store::{Changes, Db},
 };
+
+/// Far longer than any load, so that a mistake in the order of locks is an error and not a hang.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What a shelf is loaded from.
 pub(crate) struct Source<'a> {
@@ -75,7 +78,7 @@ impl Shelves {
 
 /// One scope's memory within one transaction.
 ///
-/// Take the index before the graph, hold neither twice nor for long, and never take the index while writing.
+/// Take the index before the graph, hold neither for long or across a write, and never take the index while writing.
 pub(crate) struct View<'a> {
     pub db: &'a Db<'a>,
     pub scope: &'a Scope,
@@ -96,12 +99,14 @@ impl View<'_> {
 
     fn current<'a, T: Contents>(&self, half: &'a RwLock<Synced<T>>) -> Result<RwLockReadGuard<'a, Synced<T>>> {
         let latest = Some(self.db.last_change()?);
-        let read = half.read();
+        // A plain read would queue behind a waiting writer, which may be waiting for a guard of this very thread.
+        let read = half.read_recursive();
         if read.seq >= latest {
             return Ok(read);
         }
         drop(read);
-        let mut write = half.write();
+        let busy = || Error::Internal("memory is held by other work for too long".into());
+        let mut write = half.try_write_for(PATIENCE).ok_or_else(busy)?;
         if write.seq < latest {
             let origins = self.origins()?;
             let origin_ids: Vec<_> = origins.iter().map(|(id, _)| *id).collect();

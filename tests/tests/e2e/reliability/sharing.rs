@@ -26,6 +26,25 @@ fn assert_no_errors(gateways: &[Gateway]) {
 }
 
 #[test]
+fn readers_that_come_during_an_import_never_wait_for_each_other() {
+    let memory = causeway_tests::Memory::new(json!({}));
+    let said = |n| json!({"id": format!("{n}"), "session": "s", "time": "2025-03-02T10:00:00Z", "speaker": "Mei", "text": format!("I sold crate K{n} to Northwind.")});
+    memory.call("ingest", json!({"messages": Vec::from_iter((0..600).map(said))}));
+    std::thread::scope(|threads| {
+        let why = json!({"query": "sold crate"});
+        for (method, request) in [("status", json!({})), ("profile", json!({})), ("why", why.clone()), ("think", why)] {
+            let memory = &memory;
+            threads.spawn(move || {
+                while memory.call("status", json!({}))["backlog"]["extract"] != 0 {
+                    memory.call(method, &request);
+                }
+            });
+        }
+    });
+    assert_eq!(memory.facts("current").lines().count(), 600);
+}
+
+#[test]
 fn eight_processes_with_many_threads_lose_nothing() {
     let (folder, turns) = (tempfile::tempdir().unwrap(), rounds(3));
     let gateways: Vec<_> = (0..PROCESSES).map(|_| Gateway::start(&[])).collect();
