@@ -35,6 +35,9 @@ struct Arguments {
     /// The size of the brain that is timed, in characters
     #[arg(long, default_value_t = 2_000_000)]
     chars: usize,
+    /// Keep the large brain in this file, and start from it if it is there, which skips the ingest
+    #[arg(long)]
+    keep: Option<PathBuf>,
     /// Causeway's embedding.model
     #[arg(long, default_value = "english")]
     model: String,
@@ -47,13 +50,14 @@ fn main() -> Result<()> {
     if std::env::args().nth(1).as_deref() == Some(apart::FLAG) {
         return apart::serve();
     }
-    let Arguments { folder, parts, peers, chars, model, plot } = Arguments::parse();
+    let Arguments { folder, parts, peers, chars, keep, model, plot } = Arguments::parse();
     let (histories, wants) = (history::read_all(&folder)?, |part| parts.contains(&part));
     let found = wants(Part::Quality).then(|| quality::compare(&histories, &peers, &model)).transpose()?;
     if wants(Part::Ablation) {
         quality::ablate(&histories, &model)?;
     }
-    let times = wants(Part::Speed).then(|| speed::compare(&histories, &peers, &model, chars)).transpose()?;
+    let times =
+        wants(Part::Speed).then(|| speed::compare(&histories, &peers, &model, chars, keep.as_deref())).transpose()?;
     if wants(Part::Import) {
         import::measure(&histories)?;
     }

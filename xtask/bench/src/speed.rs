@@ -1,6 +1,6 @@
 //! What recall, capture and upkeep cost in a large brain, as multiples of one bare embedding.
 
-use std::{collections::BTreeMap, fs, io::Write, time::Instant};
+use std::{collections::BTreeMap, fs, io::Write, path::Path, time::Instant};
 
 use anyhow::{Result, ensure};
 use causeway_tests::ctx;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     apart,
-    history::{History, Message, lifetime},
+    history::{self, History, Message, lifetime},
     systems::{Causeway, Floor, Peer, System},
     table,
 };
@@ -42,7 +42,13 @@ impl Times {
 }
 
 /// Returns each system's median.
-pub fn compare(histories: &[History], peers: &[Peer], model: &str, chars: usize) -> Result<BTreeMap<String, f64>> {
+pub fn compare(
+    histories: &[History],
+    peers: &[Peer],
+    model: &str,
+    chars: usize,
+    keep: Option<&Path>,
+) -> Result<BTreeMap<String, f64>> {
     let (mut source, mut size) = (lifetime(histories), 0);
     let messages: Vec<_> = source
         .by_ref()
@@ -58,8 +64,17 @@ pub fn compare(histories: &[History], peers: &[Peer], model: &str, chars: usize)
 
     let mut floor = Floor::load()?;
     let start = Instant::now();
-    let mut causeway = Causeway::holding(&messages, model)?;
+    let kept = keep.filter(|file| file.exists());
+    let mut causeway = Causeway::holding(if kept.is_some() { &[] } else { &messages }, model)?;
     let ingest = start.elapsed().as_secs_f64();
+    if let Some(file) = keep {
+        let own = causeway.memory.path();
+        causeway.memory.close();
+        if kept.is_some() { fs::copy(file, own) } else { fs::copy(own, file) }?;
+        causeway.memory.reopen();
+        causeway.now = history::end(&messages);
+        causeway.memory.try_call("check", json!({}))?;
+    }
     let each =
         Times::of(messages.iter().step_by(messages.len().div_ceil(500)), |message| floor.embed(&message.text))?.0;
     let bare_ingest = each.iter().sum::<f64>() / each.len() as f64 * messages.len() as f64 / 1000.0;
@@ -89,7 +104,12 @@ pub fn compare(histories: &[History], peers: &[Peer], model: &str, chars: usize)
     let answer = if cold.reply["prependContext"].is_string() { "an anchor" } else { "no anchor" };
     table(&[
         ["", "Cost"].map(String::from).to_vec(),
-        vec!["Ingest".into(), format!("{ingest:.0} s ({:.2}× the embedder alone)", ingest / bare_ingest)],
+        vec![
+            "Ingest".into(),
+            kept.map_or(format!("{ingest:.0} s ({:.2}× the embedder alone)", ingest / bare_ingest), |_| {
+                "not run".into()
+            }),
+        ],
         vec!["File".into(), format!("{:.1} bytes a character", bytes as f64 / chars as f64)],
         vec!["Load, open and answer".into(), format!("{} ms, {answer}", cold.first_reply.as_millis())],
         vec!["Peak resident memory".into(), format!("{:.0} MB", cold.peak_mb)],
