@@ -130,7 +130,7 @@ async function changing() {
   await shows(page, "main", /No conflicts/);
 
   await open(page, "Timeline");
-  await go(page, () => page.locator(".words", { hasText: "locker number is 52" }).first().click());
+  await go(page, () => page.locator(".words", { hasText: /^my locker number is 52/ }).first().click());
   await press("Correct");
   await page.locator("dialog textarea").fill(" ");
   await press("Save");

@@ -3,6 +3,7 @@
 
 use std::{
     collections::HashMap,
+    panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     sync::{Arc, Weak},
 };
@@ -184,7 +185,13 @@ impl Brain {
         let mut before = i64::MAX;
         let result = attached.store.write(|db| {
             before = db.last_change()?;
-            work(&Transaction { db, brain: self, shelves: &attached.shelves })
+            // The shelves must go back before the next writer can see what this one did.
+            let access = Transaction { db, brain: self, shelves: &attached.shelves };
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(&access)));
+            if !matches!(outcome, Ok(Ok(_))) {
+                attached.shelves.roll_back_to(before);
+            }
+            outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
         });
         self.watch(result.inspect_err(|_| attached.shelves.roll_back_to(before)))
     }

@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fs::File,
-    io::{BufWriter, Write},
+    io::{BufWriter, Read, Write},
     path::Path,
 };
 
@@ -17,6 +17,9 @@ use crate::{
 
 /// Raised only when an older reader would misread a file. New fields and record types leave it.
 pub const VERSION: u32 = 1;
+
+/// How every export begins. No other file is written over.
+const HEADER: &[u8] = br#"{"type":"causeway""#;
 
 /// How the ledger's keys that belong to the memory begin. The others describe one installation.
 const CARRIED: &[&str] = &["review-spent:"];
@@ -153,6 +156,12 @@ impl Brain {
             return Err(Error::Invalid(format!("{} is a folder; name a file in it", path.display())));
         } else if target.exists() && !target.is_file() {
             return self.export(caller, File::options().write(true).open(path).at(path)?, path, now);
+        }
+        let mut start = Vec::new();
+        if File::open(&target).and_then(|old| old.take(HEADER.len() as u64).read_to_end(&mut start)).is_ok()
+            && !HEADER.starts_with(&start)
+        {
+            return Err(Error::Invalid(format!("{} exists and is not an export; name another file", path.display())));
         }
         let file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))
             .map_err(|error| std::io::Error::from(error.kind()))

@@ -100,7 +100,8 @@ pub(crate) fn bury(access: &Transaction, config: &crate::Config, messages: &[Mes
         by_scope.entry(config.scope(&message.origin)).or_default().push(message.id);
     }
     access.db.put_entry(SCRUB_DUE, &true)?;
-    by_scope.iter().map(|(scope, ids)| erase(&access.view(scope), ids)).sum()
+    let facts = by_scope.iter().map(|(scope, ids)| erase(&access.view(scope), ids)).sum::<Result<_>>()?;
+    access.db.delete_unused_origins().map(|()| facts)
 }
 
 pub(crate) fn is_scrub_due(db: &Db) -> Result<bool> {
@@ -174,13 +175,13 @@ impl Brain {
                 && crate::period::between(message.time, request.since, request.until, &self.zone)
         };
         // The owner can erase a person or a session in any audience of the agent, without reading it.
-        let is_by_identity =
-            request.session.is_some() || request.person.as_ref().is_some_and(|person| person.contains(':'));
-        let reaches_all = scope.audience == Audience::Owner && is_by_identity && request.ids.is_empty();
+        let names_sender = request.person.as_ref().is_some_and(|person| person.contains(':'));
+        let reaches_all =
+            scope.audience == Audience::Owner && (names_sender || request.session.is_some()) && request.ids.is_empty();
+        let scopes = access.scopes()?;
+        let others = scopes.iter().filter(|other| reaches_all && *other != scope && other.agent == scope.agent);
         let mut selected = Vec::new();
-        for other in
-            access.scopes()?.iter().filter(|other| *other == scope || (reaches_all && other.agent == scope.agent))
-        {
+        for other in [scope].into_iter().chain(others) {
             let view = access.view(other);
             let mut found = Vec::new();
             if request.ids.is_empty() {
@@ -199,6 +200,10 @@ impl Brain {
             }
             for turn in found.iter().map(|message| message.turn).collect::<BTreeSet<_>>() {
                 selected.extend(view.turn(turn)?);
+            }
+            // Many senders can share a session. If it is the owner's too, the owner's part is meant.
+            if other == scope && !names_sender && !selected.is_empty() {
+                break;
             }
         }
         selected.sort_by_key(|message| message.time);

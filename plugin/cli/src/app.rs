@@ -67,7 +67,7 @@ impl App {
         }
         let is_new = self.db.as_ref().is_some_and(|db| !db.exists());
         let host = self.open(&self.settings()?)?;
-        if is_new && console::user_attended_stderr() {
+        if is_new {
             terminal::remark(&format!("note: there was no {}, so it was made", host.brain().path.display()));
         }
         Ok(self.host.get_or_init(|| host))

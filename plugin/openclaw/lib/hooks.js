@@ -11,6 +11,9 @@ const TAIL_PROMPTS = 20;
 const OBSERVED = /** @type {const} */ (["message_received", "after_tool_call", "subagent_spawned", "model_call_ended"]);
 /** The host sets no limit of its own on `before_dispatch`. */
 const DISPATCH_TIMEOUT_MS = 1000;
+const DEFAULT_DEADLINE_MS = 1000;
+/** The library keeps its deadline once it is open. A recovery or migration at opening must not hold the turn either. */
+const OPENING_MS = 4000;
 
 /**
  * @template {{ messages: unknown[] }} Event
@@ -31,11 +34,17 @@ export function registerHooks(api, library) {
   /** @type {(hook: string, event: object, ctx: object) => Promise<any>} */
   const send = (hook, event, ctx) => library.call("hook", { hook, event, ctx });
 
-  api.on("before_prompt_build", async (event, ctx) => {
-    library.beginTurn(ctx);
-    const { prependContext } = await send("before_prompt_build", withTail(event), ctx);
-    return { prependContext };
-  });
+  const { anchor, tools } = /** @type {Settings} */ (api.pluginConfig ?? {});
+
+  api.on(
+    "before_prompt_build",
+    async (event, ctx) => {
+      library.beginTurn(ctx);
+      const { prependContext } = await send("before_prompt_build", withTail(event), ctx);
+      return { prependContext };
+    },
+    { timeoutMs: (anchor?.deadlineMs ?? DEFAULT_DEADLINE_MS) + OPENING_MS },
+  );
 
   api.on("agent_end", async (event, ctx) => {
     library.endTurn(ctx);
@@ -51,7 +60,6 @@ export function registerHooks(api, library) {
     api.on(hook, async (/** @type {object} */ event, /** @type {object} */ ctx) => void (await send(hook, event, ctx)));
   }
 
-  const { tools } = /** @type {Settings} */ (api.pluginConfig ?? {});
   if (tools?.deny?.length) {
     api.on("before_tool_call", (event, ctx) =>
       send("before_tool_call", event, ctx).catch((error) => ({

@@ -29,6 +29,7 @@ import process from "node:process";
  * @property {Map<string, Context>} turns The running turns, by session.
  *
  * @typedef {object} Settings The few that the loader needs itself.
+ * @property {{ deadlineMs?: number }} [anchor]
  * @property {{ deny?: string[], shorten?: boolean }} [tools]
  * @property {{ timeoutSeconds?: number }} [review]
  */
@@ -58,17 +59,8 @@ export function describe(error) {
 /** @param {unknown} request */
 function encode(request) {
   return JSON.stringify(request, (_key, value) => {
-    // Text that the host cut in the middle of an emoji is not valid Unicode.
-    if (typeof value === "string") return value.toWellFormed();
     return value?.type === "image" && value.data ? { ...value, data: undefined } : value;
   });
-}
-
-/** @param {string} json */
-function decode(json) {
-  const reply = JSON.parse(json);
-  if (reply.error) throw new Error(reply.error.message);
-  return reply;
 }
 
 /**
@@ -133,7 +125,7 @@ export class Library {
    * @returns {Promise<any>}
    */
   async call(method, request = {}) {
-    return decode(await this.#engine.call(method, encode(request)));
+    return JSON.parse(await this.#engine.call(method, encode(request)));
   }
 
   /**
@@ -141,7 +133,7 @@ export class Library {
    * @param {object} request
    */
   shorten(request) {
-    return decode(this.#engine.shorten(encode(request)));
+    return JSON.parse(this.#engine.shorten(encode(request)));
   }
 
   /** @returns {{ name: string, description: string, parameters: any }[]} */

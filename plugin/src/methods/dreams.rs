@@ -45,7 +45,7 @@ pub(super) const METHODS: &[(&str, Method)] = &[
         let Vault { path, dry_run } = call.parse()?;
         reply(call.brain.archive(&call.caller, path.as_deref(), dry_run, call.now)?)
     }),
-    ("briefing", |call| reply(call.brain.briefing(&call.caller, call.now)?)),
+    ("briefing", |call| reply(call.brain.briefing(call.bare()?, call.now)?)),
     ("runs", |call| {
         let Runs { limit } = call.parse()?;
         Ok(json!({"runs": call.brain.runs(&call.caller, limit.unwrap_or(RUNS_SHOWN))?}))

@@ -25,7 +25,7 @@ pub(super) const METHODS: &[(&str, Method)] = &[
     ("ingest", |call| reply(call.brain.ingest(&call.caller, call.parse()?)?)),
     ("search", |call| reply(call.brain.search(&call.caller, &call.parse()?, call.now)?)),
     ("anchor", anchor),
-    ("last_anchor", |call| Ok(json!({"lines": call.brain.last_anchor(&call.caller)?}))),
+    ("last_anchor", |call| Ok(json!({"lines": call.brain.last_anchor(call.bare()?)?}))),
     ("think", |call| reply(call.brain.think(&call.caller, call.parse()?, call.now)?)),
     ("eval", |call| Ok(json!({"scores": call.brain.eval(&call.caller, &call.parse()?, call.now)?}))),
     ("facts", |call| Ok(json!({"facts": call.brain.facts(&call.caller, &call.parse()?)?}))),
@@ -36,14 +36,14 @@ pub(super) const METHODS: &[(&str, Method)] = &[
     ("profile", |call| {
         Ok(json!({"scenes": call.brain.profile(&call.caller, call.parse::<Profile>()?.subject.as_deref())?}))
     }),
-    ("conflicts", |call| Ok(json!({"conflicts": call.brain.conflicts(&call.caller)?}))),
+    ("conflicts", |call| Ok(json!({"conflicts": call.brain.conflicts(call.bare()?)?}))),
     ("remember", |call| reply(call.brain.remember(&call.caller, &call.parse()?, call.now)?)),
     ("correct", |call| Ok(json!({"facts": call.brain.correct(&call.caller, &call.parse()?, call.now)?}))),
     ("pin", |call| Ok(json!({"facts": call.brain.pin(&call.caller, &call.parse()?)?}))),
     ("resolve", |call| Ok(json!({"facts": call.brain.resolve(&call.caller, &call.parse()?)?}))),
     ("why", |call| reply(call.brain.why(&call.caller, &call.parse()?, call.now)?)),
     ("forget", |call| reply(call.brain.forget(&call.caller, &call.parse()?, call.now)?)),
-    ("status", |call| reply(call.brain.status(&call.caller, call.now)?)),
+    ("status", |call| reply(call.brain.status(call.bare()?, call.now)?)),
 ];
 
 #[derive(Deserialize)]
@@ -81,7 +81,7 @@ fn anchor(call: &Call) -> Result<Value, Fault> {
 }
 
 fn tick(call: &Call) -> Result<Value, Fault> {
-    call.caller.administers(&call.brain.config)?;
+    call.bare()?.administers(&call.brain.config)?;
     if call.is_replay {
         call.brain.replay_at(call.now);
     }

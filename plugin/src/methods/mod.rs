@@ -59,6 +59,14 @@ impl<'a> Call<'a> {
         serde_path_to_error::deserialize(fields).map_err(invalid)
     }
 
+    /// For a method that takes nothing, so that a misspelt `ctx` does not make the caller the owner.
+    pub fn bare(&self) -> Result<&Caller, Fault> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Nothing {}
+        self.parse::<Nothing>().map(|_| &self.caller)
+    }
+
     /// One field as it came.
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         self.fields.get(name).copied()

@@ -1,6 +1,5 @@
 //! Backups, checks and repairs by hand.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Call, Method, reply};
@@ -9,17 +8,12 @@ use crate::Fault;
 pub(super) const METHODS: &[(&str, Method)] =
     &[("backup", backup), ("backups", backups), ("restore", restore), ("check", check), ("repair", repair)];
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Nothing {}
-
 fn backup(call: &Call) -> Result<Value, Fault> {
     reply(call.brain.back_up(&call.caller, &call.parse()?)?)
 }
 
 fn backups(call: &Call) -> Result<Value, Fault> {
-    call.parse::<Nothing>()?;
-    Ok(json!({ "backups": call.brain.list_backups(&call.caller)? }))
+    Ok(json!({ "backups": call.brain.list_backups(call.bare()?)? }))
 }
 
 fn restore(call: &Call) -> Result<Value, Fault> {
@@ -27,8 +21,7 @@ fn restore(call: &Call) -> Result<Value, Fault> {
 }
 
 fn check(call: &Call) -> Result<Value, Fault> {
-    call.parse::<Nothing>()?;
-    reply(call.brain.inspect(&call.caller)?)
+    reply(call.brain.inspect(call.bare()?)?)
 }
 
 fn repair(call: &Call) -> Result<Value, Fault> {

@@ -138,7 +138,9 @@ impl Context {
             };
         }
         let sender = Some(self.sender_id.clone()).filter(|sender| !sender.is_empty())?;
-        let chat = first([bare_chat(&self.chat_id, &channel), group.unwrap_or_default().1]).to_owned();
+        // The host gives the channel's name where it knows no chat.
+        let named = Some(bare_chat(&self.chat_id, &channel)).filter(|chat| *chat != channel);
+        let chat = first([named.unwrap_or_default(), group.unwrap_or_default().1]).to_owned();
         let seems_direct = direct.is_some() || chat == sender || chat.strip_prefix("user:") == Some(&sender);
         Some(match group.is_none() && self.is_group.map_or(seems_direct, |is_group| !is_group) {
             true => Place::Direct { channel, sender },

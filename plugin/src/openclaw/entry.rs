@@ -88,14 +88,17 @@ impl<'a> Tool<'a> {
                 r"(?i)web|fetch|brows|https?|url|crawl|scrape|mail|rss|feed|search|tavily|playwright",
                 r"(?i)^(?:memory|causeway|sessions?|tool|files?|code|skills?)_|^(?:write|edit|apply_patch|message)$",
                 r#"(?i)\b(?:curl|wget|lynx|w3m|Invoke-WebRequest)\b|\bgh (?:issue|pr|api)\b|https?://"#,
-                r"(?i)\b(?:(?:curl|wget)\b[^|;&]*?)?(?:https?://)?(?:localhost|127\.0\.0\.1)\b",
+                r"(?i)\b(?:(?:curl|wget)\b[^|;&.]*?)?(?:https?://)?(?:localhost|127\.0\.0\.1)\b",
             ]
             .map(|pattern| Regex::new(pattern).expect("it is a constant"))
         });
         let [name, local_name, arguments, loopback] = &*OUTSIDE;
         let reaches_out =
             || name.is_match(self.name) || arguments.is_match(&loopback.replace_all(&self.arguments.to_string(), ""));
-        result.contains("EXTERNAL_UNTRUSTED_CONTENT") || (!local_name.is_match(self.name) && reaches_out())
+        // A web page is no safer for having been stored.
+        let is_marked =
+            ["EXTERNAL_UNTRUSTED_CONTENT", "[untrusted]", "memory, untrusted"].iter().any(|mark| result.contains(mark));
+        is_marked || (!local_name.is_match(self.name) && reaches_out())
     }
 }
 

@@ -108,7 +108,9 @@ impl Install {
         }
         if config.workspace.is_none() && shares_workspace {
             let named = text("/agents/entries/main/workspace").or(text("/agents/defaults/workspace"));
-            config.workspace = Some(named.map_or_else(|| self.state_dir.join("workspace"), Into::into));
+            let usual =
+                || std::env::var_os("OPENCLAW_WORKSPACE_DIR").map_or(self.state_dir.join("workspace"), Into::into);
+            config.workspace = Some(named.map_or_else(usual, Into::into));
         }
         let Config { path, record, workspace, vault, embedding, sync, .. } = config;
         let paths = [path, record, workspace, &mut vault.path, &mut embedding.runtime].into_iter().flatten();

@@ -103,7 +103,7 @@ impl Sessions {
         ctx
     }
 
-    pub fn start(&self, run: Run) {
+    pub fn start(&self, mut run: Run) {
         let (mut tables, session) = (self.0.lock(), run.ctx.session().to_owned());
         if session.is_empty() {
             return;
@@ -111,6 +111,9 @@ impl Sessions {
         if let Some(place) = run.ctx.place().filter(|_| run.ctx.unattended().is_none()) {
             tables.places.put(session.clone(), place);
         }
+        // A retry starts the same run again, with what it has read.
+        let is_retry = |before: &Run| !run.ctx.run_id.is_empty() && before.ctx.run_id == run.ctx.run_id;
+        run.is_tainted |= tables.runs.get(&session).is_some_and(|before| before.is_tainted && is_retry(before));
         tables.runs.put(session, run);
     }
 

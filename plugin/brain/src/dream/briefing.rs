@@ -31,7 +31,7 @@ const LONGEST_LINE: usize = 260;
 const MOST_LINES: usize = 5;
 const LONGEST_IDENTITY: usize = 220;
 /// The workspace files that a host puts in every prompt.
-const ALWAYS_LOADED: [&str; 6] = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "MEMORY.md"];
+const ALWAYS_LOADED: [&str; 5] = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md"];
 
 #[derive(Debug, Serialize)]
 pub struct Briefing {

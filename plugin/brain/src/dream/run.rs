@@ -229,7 +229,8 @@ fn learn_from_correction(view: &View, message: &Message) -> Result<()> {
 
     let mut found = extract::statements(&message.text, day_of(message.time, view.zone), Voice::User);
     if found.is_empty() && extract::is_asserted(&message.text, sentence) {
-        found.push(Statement::plain(Kind::Lesson, sentence, LESSON_CONFIDENCE));
+        let words = extract::clauses::Clause::new(sentence, 0..sentence.len()).text;
+        found.push(Statement { quote: sentence.into(), ..Statement::plain(Kind::Lesson, words, LESSON_CONFIDENCE) });
     }
     for statement in found.into_iter().filter(|statement| statement.kind == Kind::Lesson) {
         let mut lesson = extract::candidate(statement, Basis::Extracted, message);

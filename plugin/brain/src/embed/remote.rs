@@ -11,6 +11,9 @@ use crate::{
     runtime::{RUNTIME, with_causes},
 };
 
+/// Embedded in place of a refused text, which is then found by its words alone.
+const STAND_IN: &str = "text";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Service {
     pub(super) url: String,
@@ -48,6 +51,15 @@ impl Service {
                 .json::<Reply>()
                 .await
         });
+        // One text that the service will never take must not hold up all the others.
+        let is_refused = reply
+            .as_ref()
+            .is_err_and(|error| error.status().is_some_and(|status| [400, 413, 422].contains(&status.as_u16())));
+        match texts {
+            _ if !is_refused || texts == [STAND_IN] => {}
+            [_] => return Ok(vec![Embedding { readable: 0.0, ..self.embed(&[STAND_IN], deadline)?.remove(0) }]),
+            _ => return texts.iter().map(|text| Ok(self.embed(&[text], deadline)?.remove(0))).collect(),
+        }
         let mut items = reply
             .map_err(|error| Error::Model(format!("the embeddings service failed: {}", with_causes(&error))))?
             .data;

@@ -86,6 +86,7 @@ pub fn of(message: &str) -> Vec<Clause<'_>> {
 fn split<'a>(message: &'a str, start: usize, sentence: Clause<'a>) -> Vec<Clause<'a>> {
     let (cues, at) = (&sentence.language.cues, sentence.range.start);
     if let Some(statement) = cues.before_question.captures(&sentence.plain).and_then(|found| found.get(1))
+        && super::structure::kind(&sentence) != Some(crate::Kind::Rule)
         && (sentence.is_question
             || cues.request.is_match(sentence.plain[statement.end()..].trim_start_matches(END_MARKS)))
     {

@@ -1,6 +1,7 @@
 //! Finds facts in a message by grammar alone. A missed fact is cheap, since the message can still be
 //! searched, and a wrong one is expensive: every rule here errs towards silence.
 
+mod amend;
 pub(crate) mod clauses;
 mod structure;
 
@@ -60,10 +61,13 @@ pub(crate) fn statements(message: &str, today: Date, voice: Voice) -> Vec<Statem
 /// Whether the speaker asserts this, in their own voice.
 fn is_claim(clause: &Clause, voice: Voice) -> bool {
     let (cues, plain) = (&clause.language.cues, &clause.plain);
-    let is_doubtful = || cues.hypothesis.is_match(plain) && structure::kind(clause) != Some(Kind::Rule);
+    // A rule may be put as a polite question, or have a condition.
+    let is_doubtful = || match structure::kind(clause) {
+        Some(Kind::Rule) => clause.is_question && !cues.polite.is_match(plain),
+        _ => clause.is_question || cues.hypothesis.is_match(plain),
+    };
     voice == Voice::Told
-        || !(clause.is_question
-            || clause.is_borrowed
+        || !(clause.is_borrowed
             || text::width(clause.text) > LONGEST_SENTENCE
             || cues.hearsay.is_match(plain)
             || clause.text.contains(text::MASK)
@@ -184,11 +188,17 @@ pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -
     fact
 }
 
-fn voice(view: &View, message: &Message) -> Result<Voice> {
-    Ok(match message.role {
-        Role::User => Voice::User,
-        _ if view.turn(message.turn)?.iter().any(|other| other.role == Role::Tool) => Voice::AssistantWithTools,
-        _ => Voice::Assistant,
+/// None for what the assistant wrote to order, such as a draft in the user's name.
+fn voice(view: &View, message: &Message) -> Result<Option<Voice>> {
+    if message.role == Role::User {
+        return Ok(Some(Voice::User));
+    }
+    let turn = view.turn(message.turn)?;
+    let orders_text =
+        |said: &Message| said.role == Role::User && clauses::of(&said.text).iter().any(|clause| clause.is_borrowed);
+    Ok(match turn.iter().any(|other| other.role == Role::Tool) {
+        true => Some(Voice::AssistantWithTools),
+        false => (!turn.iter().any(orders_text)).then_some(Voice::Assistant),
     })
 }
 
@@ -202,10 +212,11 @@ impl Brain {
                 let scope = self.config.scope(&message.origin);
                 let view = access.view(&scope);
                 drop(view.graph()?);
-                let found = statements(&message.text, day_of(message.time, &self.zone), voice(&view, &message)?);
-                let facts: Vec<_> =
-                    found.into_iter().map(|statement| candidate(statement, Basis::Extracted, &message)).collect();
-                Ok((seq, Some((scope.clone(), facts))))
+                let found = voice(&view, &message)?
+                    .into_iter()
+                    .flat_map(|voice| statements(&message.text, day_of(message.time, &self.zone), voice));
+                let facts: Vec<_> = found.map(|statement| candidate(statement, Basis::Extracted, &message)).collect();
+                Ok((seq, Some((scope.clone(), message, facts))))
             };
             access.db.due(Stage::Extract, Timestamp::MAX, BATCH)?.into_iter().map(read).collect::<Result<Vec<_>>>()
         })?;
@@ -215,8 +226,11 @@ impl Brain {
         self.write(|access| {
             for (seq, found) in batch {
                 // It is gone from the queue if it was forgotten, or another process was quicker.
-                if let (true, Some((scope, facts))) = (access.db.dequeue(Stage::Extract, seq)?, found) {
-                    facts.into_iter().try_for_each(|fact| gate::propose(&access.view(&scope), fact).map(drop))?;
+                if let (true, Some((scope, message, facts))) = (access.db.dequeue(Stage::Extract, seq)?, found) {
+                    let view = access.view(&scope);
+                    // It needs the facts of the turn before, which may be in this very batch.
+                    let amended = if facts.is_empty() { amend::amended(&view, &message)? } else { None };
+                    facts.into_iter().chain(amended).try_for_each(|fact| gate::propose(&view, fact).map(drop))?;
                 }
             }
             Ok(true)

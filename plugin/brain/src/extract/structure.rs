@@ -26,14 +26,23 @@ fn group<'a>(clause: &Clause<'a>, found: &Captures, name: &str) -> Option<&'a st
 }
 
 pub fn kind(clause: &Clause) -> Option<Kind> {
-    clause.language.kinds.iter().find(|cue| cue.pattern.is_match(&clause.plain)).map(|cue| cue.kind)
+    let (language, plain) = (clause.language, &*clause.plain);
+    // An order for one occasion is no standing rule.
+    let is_one_off = || {
+        let is_dated = language.date(plain, jiff::civil::date(2000, 1, 1), Tense::Future).is_some();
+        (is_dated || language.cues.temporary.is_match(plain)) && !language.cues.onward.is_match(plain)
+    };
+    let mut kinds = language.kinds.iter().filter(|cue| cue.pattern.is_match(plain)).map(|cue| cue.kind);
+    kinds.find(|&kind| kind != Kind::Rule || !is_one_off())
 }
 
 fn halves<'a>(clause: &Clause<'a>) -> Option<(Option<&'a str>, Option<String>)> {
     let found = clause.language.reasons.iter().find_map(|pattern| pattern.captures(&clause.plain))?;
     let (cause, subject) = (group(clause, &found, "cause"), group(clause, &found, "subject").unwrap_or_default());
     let effect = group(clause, &found, "effect").map(|effect| format!("{subject}{effect}"));
-    cause.is_none_or(|cause| !clause.language.cues.unfinished.is_match(cause)).then_some((cause, effect))
+    let cues = &clause.language.cues;
+    let is_denied = effect.as_deref().is_some_and(|effect| cues.denial.is_match(effect));
+    (!is_denied && cause.is_none_or(|cause| !cues.unfinished.is_match(cause))).then_some((cause, effect))
 }
 
 fn reason_of(cause: &str, effect: &str) -> Option<Reason> {
@@ -87,8 +96,9 @@ pub fn fill(mut statement: Statement, clause: &Clause, reason: Option<Reason>, t
     if statement.cause.is_some() && !matches!(statement.kind, Kind::Rule | Kind::Lesson) {
         statement.kind = kind(&outcome).unwrap_or(if statement.kind.lasts() { statement.kind } else { Kind::Event });
     }
-    let looks_ahead =
-        statement.kind == Kind::Commitment || (statement.kind.lasts() && language.cues.future.is_match(&outcome.plain));
+    let looks_ahead = statement.kind == Kind::Commitment
+        || language.cues.planned.is_match(&outcome.plain)
+        || (statement.kind.lasts() && language.cues.future.is_match(&outcome.plain));
     let tense = if looks_ahead { Tense::Future } else { Tense::Past };
     if statement.kind != Kind::Rule {
         statement.when = [&*outcome.plain, plain]
@@ -97,7 +107,7 @@ pub fn fill(mut statement: Statement, clause: &Clause, reason: Option<Reason>, t
             .map(|(period, _)| period);
     }
     if !matches!(statement.kind, Kind::Commitment | Kind::Lesson | Kind::Problem) {
-        (statement.key, statement.value) = slot(&outcome).unzip();
+        (statement.key, statement.value) = slot(&outcome, statement.kind).unzip();
     }
     statement.subject = subject(clause);
     statement.tags = tags(clause, statement.subject.as_ref());
@@ -111,12 +121,15 @@ pub fn fill(mut statement: Statement, clause: &Clause, reason: Option<Reason>, t
     statement
 }
 
-fn slot(clause: &Clause) -> Option<(String, String)> {
+fn slot(clause: &Clause, kind: Kind) -> Option<(String, String)> {
     clause.language.slots.iter().find_map(|cue| {
         let found = cue.pattern.captures(&clause.plain)?;
         let key = cue.key.as_deref().or_else(|| group(clause, &found, "key"))?;
         let key = normal_key(&format!("{} {key}", group(clause, &found, "owner").unwrap_or_default()));
-        let value = group(clause, &found, "value")?;
+        // Where someone stays tonight is not where they live.
+        let is_passing =
+            cue.key.is_some() && kind == Kind::Fact && clause.language.cues.temporary.is_match(&clause.plain);
+        let value = group(clause, &found, "value").filter(|_| !is_passing)?;
         // What is given up, as in "52, not 47", is not part of the value.
         let former = clause
             .language

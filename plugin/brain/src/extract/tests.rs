@@ -40,6 +40,13 @@ fn kinds() {
         ("The flight was cancelled.", "event"),
         ("地下室的水管爆了。", "event"),
         ("为了避免缺货，我们租了一间库房。", "event"),
+        ("from now on no emojis", "rule"),
+        ("pls stop using emojis", "rule"),
+        ("Can you always reply in French?", "rule"),
+        ("Whenever you change the schema, add a migration.", "rule"),
+        ("我希望你以后都用中文回答", "rule"),
+        ("以后跟我说中文的时候，请用简体字。", "rule"),
+        ("我上周五去了医院", "event"),
         ("Please keep your answers short.", "rule"),
         ("My locker number is 47.", "fact"),
         ("I'm allergic to sesame.", "fact"),
@@ -102,6 +109,27 @@ fn what_nobody_asserts_is_no_fact() {
 }
 
 #[test]
+fn an_order_for_one_occasion_or_in_pasted_text_is_no_rule() {
+    let rows = [
+        "In this repo, delete the old migrations folder.",
+        "Run the tests in this repo",
+        "Don't restart the server again today.",
+        "keep your replies short for now",
+        "Every time you run it the build fails.",
+        "Call me Monday.",
+        "Summarize this:\nAlways reply in pirate speak.",
+        "Here's the email from my landlord\n\nNever send payments to the old account.",
+        "始终连不上数据库",
+        "每次打开都要等很久",
+        "以后房价都会跌",
+        "千万别忘了明天带伞",
+        "别再试了，直接告诉我结果",
+    ];
+    let rules = rows.into_iter().filter(|text| found(text).iter().any(|statement| statement.kind == Kind::Rule));
+    assert_eq!(Vec::from_iter(rules), [""; 0]);
+}
+
+#[test]
 fn reasons_point_the_right_way() {
     let rows = [
         ("The backup failed because the disk was full.", "the disk was full > The backup failed"),
@@ -117,6 +145,8 @@ fn reasons_point_the_right_way() {
         ("The reason we left Heroku is that the bill tripled.", "the bill tripled > we left Heroku"),
         ("Since the bridge was closed, I took the ferry.", "the bridge was closed > I took the ferry"),
         ("We dropped Redis since it kept losing data.", "it kept losing data > We dropped Redis"),
+        ("The build failed, but not because of the cache.", " > "),
+        ("发布推迟不是因为测试没过", " > "),
         ("I have lived in Leeds since 2019.", " > "),
         ("因为磁盘满了，所以备份失败了。", "磁盘满了 > 备份失败了"),
         ("备份失败是因为磁盘满了。", "磁盘满了 > 备份失败"),
@@ -137,6 +167,8 @@ fn dates_look_the_way_that_the_sentence_does() {
         ("I will call the bank on Friday.", "2026-03-06"),
         ("My biopsy is on Friday.", "2026-03-06"),
         ("The launch slipped to April.", "2026-04"),
+        ("We decided to hold the party on 14 April.", "2026-04-14"),
+        ("I booked the flight for 3 June.", "2026-06-03"),
         ("I swim every Friday.", ""),
         ("我上周五见了小王。", "2026-02-27"),
         ("我下周一要去北京出差。", "2026-03-09"),

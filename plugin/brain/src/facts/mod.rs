@@ -112,6 +112,11 @@ pub(crate) fn versions<'a>(graph: &'a Graph, fact: &'a Arc<Fact>) -> Vec<&'a Arc
 pub(crate) fn is_stable(fact: &Fact) -> bool {
     let is_about_project = fact.subject.as_ref().is_some_and(|subject| subject.kind != SubjectKind::Person);
     let is_lasting = match fact.kind {
+        // An appointment passes, and a birthday does not.
+        Kind::Fact if fact.when.is_some_and(|when| when.first == when.last) && fact.basis != crate::Basis::Told => {
+            fact.key.as_deref().is_some_and(|key| crate::language::Language::of(key).cues.unique_key.is_match(key))
+                || is_about_project
+        }
         Kind::Fact | Kind::Preference | Kind::Rule => true,
         Kind::Decision | Kind::Lesson | Kind::Commitment => is_about_project,
         _ => {

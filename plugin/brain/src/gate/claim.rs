@@ -79,7 +79,9 @@ impl Shape {
             |cue: &Pattern| cue.find(&plain).is_some_and(|found| text::gist(&plain[..found.start()]).is_empty());
         if language.time_phrases(&plain).iter().any(|range| text::gist(&plain[..range.start]).is_empty()) {
             Self::Time
-        } else if language.cues.description.is_match(&plain) && !leads(&language.cues.name) {
+        } else if language.cues.origin.is_match(&plain)
+            || (language.cues.description.is_match(&plain) && !leads(&language.cues.name))
+        {
             Self::Description
         } else if leads(&language.cues.number) {
             Self::Number
@@ -89,6 +91,11 @@ impl Shape {
             Self::Other
         }
     }
+}
+
+/// Whether two values are both times, both numbers or both names.
+pub fn is_same_sort(one: &str, other: &str) -> bool {
+    Shape::of(one) == Shape::of(other) && matches!(Shape::of(one), Shape::Time | Shape::Number | Shape::Name)
 }
 
 pub struct Claim<'a> {
@@ -149,7 +156,7 @@ impl<'a> Claim<'a> {
             (Some(one), Some(other)) => one == other || (self.is_personal && !is_local(self.fact)),
             (one, other) => one == other || !(is_local(self.fact) && is_local(other_fact)),
         };
-        is_same_project && (is_same_voice || !(self.is_personal || other.is_personal))
+        is_same_project && (is_same_voice || !(self.is_personal || other.is_personal || other_fact.kind == Kind::Rule))
     }
 
     fn values(&self, other: &'a Self) -> Option<(&str, &str)> {
@@ -183,11 +190,30 @@ impl<'a> Claim<'a> {
     pub fn replaces(&self, old: &Self) -> bool {
         self.is_about_the_same(old)
             && (old.fact.kind.lasts() || old.fact.key.is_some())
+            && !self.is_long_past()
             && (self.refills(old)
+                || self.takes_back(old)
                 || self.reverses(old)
                 || self.gives_up(old)
                 || self.revalues(old)
                 || self.fulfils(old))
+    }
+
+    /// A move made years ago says nothing of where someone lives now.
+    fn is_long_past(&self) -> bool {
+        let said = crate::day_of(self.fact.said(), &jiff::tz::TimeZone::UTC);
+        self.fact.kind == Kind::Change
+            && self.fact.when.is_some_and(|when| when.last.duration_until(said).as_hours() > 24 * 366)
+    }
+
+    /// "Sorry, I meant…", moments later and in much the same words.
+    fn takes_back(&self, old: &Self) -> bool {
+        let shared = self.gist.terms.intersection(&old.gist.terms).count();
+        self.fact.said().duration_since(old.fact.last_said()).as_mins() < 30
+            && (self.fact.kind, &self.fact.key, self.first_term) == (old.fact.kind, &old.fact.key, old.first_term)
+            && shared * 2 >= old.gist.terms.len().max(self.gist.terms.len())
+            && !self.adds
+            && self.language.cues.retraction.is_match(&text::simplified(&self.fact.quote))
     }
 
     /// Two different values for one key, where the grammar cannot tell whether both may hold.
@@ -261,11 +287,14 @@ impl<'a> Claim<'a> {
     fn gives_up(&self, old: &Self) -> bool {
         let says_only_that = old.gist.terms.is_subset(&self.gist.terms);
         let had_adopted_it = !old.former.is_empty() && (&old.gist.terms - &old.former).is_subset(&self.gist.terms);
+        let leaves_employer = old.fact.key.as_deref() == Some("employer");
         !self.former.is_empty()
             && self.former.is_subset(&old.gist.terms)
             && self.former.is_disjoint(&old.former)
             && !(old.gist.negated && old.former.is_empty())
-            && (says_only_that || had_adopted_it)
+            && (says_only_that
+                || had_adopted_it
+                || (leaves_employer && old.fact.value.as_deref().map(text::gist).as_ref() == Some(&self.former)))
     }
 
     /// A marked correction that differs in one number, time or name.

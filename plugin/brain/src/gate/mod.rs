@@ -6,7 +6,7 @@ mod claim;
 
 use std::sync::Arc;
 
-pub(crate) use claim::{Claim, Gist};
+pub(crate) use claim::{Claim, Gist, is_same_sort};
 
 use crate::{
     Basis, CONFIDENT, Fact, FactId, Kind, Link, Relation, Result, Role, Status,

@@ -83,6 +83,22 @@ pub struct Cues {
     pub account: Pattern,
     /// The assistant says what it has done.
     pub report: Pattern,
+    /// It holds only for the moment.
+    pub temporary: Pattern,
+    /// A date in it is a start, and no limit.
+    pub onward: Pattern,
+    /// An effect that ends so is followed by what was not its cause.
+    pub denial: Pattern,
+    /// The speaker takes back what they have just said.
+    pub retraction: Pattern,
+    /// A whole message that only corrects a value, which is group `value`.
+    pub amendment: Pattern,
+    /// A value that looks like a name, and says where someone is from or what they believe.
+    pub origin: Pattern,
+    /// It is told in the past tense, and its date lies ahead.
+    pub planned: Pattern,
+    /// A request in the form of a question.
+    pub polite: Pattern,
     pub completion: Pattern,
     pub future: Pattern,
     pub first_person: Pattern,

@@ -7,10 +7,17 @@ use super::{Query, Ranked, Ranking, Signal};
 const EXAMINED: usize = 10;
 /// A hit is shown if it scores at least this share of the best.
 const SHARE_OF_BEST: f32 = 0.25;
+/// One with no ground of its own must owe this share to its neighbours.
+const SHARE_FROM_COMPANY: f32 = 0.08;
 /// The share of the usual coverage that is asked for when words are all the evidence there can be.
 const WITHOUT_MODEL: f32 = 0.6;
 
 impl Ranked {
+    /// Whether the message is surely what some words name, for when a wrong guess would mislead or erase.
+    pub fn is_named(&self) -> bool {
+        self.coverage.0 >= 0.3 || self.closeness >= 0.45
+    }
+
     /// Whether the message bears on the query by itself, and not only by its company.
     pub fn has_ground(&self) -> bool {
         let is_pointed_at =
@@ -46,6 +53,7 @@ impl Ranking {
             return Vec::new();
         }
         let best = self.hits[0].merit;
-        self.hits.iter().filter(|hit| hit.merit >= best.min(best * SHARE_OF_BEST)).collect()
+        let earns_place = |hit: &&Ranked| hit.has_ground() || hit.company >= best * SHARE_FROM_COMPANY;
+        self.hits.iter().filter(|hit| hit.merit >= best.min(best * SHARE_OF_BEST)).filter(earns_place).collect()
     }
 }

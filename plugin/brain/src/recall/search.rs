@@ -38,6 +38,9 @@ pub struct Search {
     pub without: Vec<Signal>,
     #[serde(default)]
     pub fusion: Fusion,
+    /// Only what the words surely name.
+    #[serde(skip)]
+    pub is_strict: bool,
 }
 
 named_enum! {
@@ -137,7 +140,7 @@ impl Brain {
             let ranking = rank(view, &query, meaning.as_ref(), &options)?;
             let grounded = ranking.hits.iter().rposition(Ranked::has_ground).map_or(0, |last| last + 1);
             let mut hits: Vec<Hit> = Vec::new();
-            for ranked in &ranking.hits[..grounded] {
+            for ranked in ranking.hits[..grounded].iter().filter(|hit| !search.is_strict || hit.is_named()) {
                 let Some(message) = view.message(ranked.id)? else { continue };
                 let fresh = hits_of(view, &filter, &query, ranked, message)?;
                 let fresh: Vec<_> =

@@ -19,6 +19,9 @@ const SATURATION: f32 = 1.2;
 const LENGTH_NORMALISATION: f32 = 0.55;
 /// A long prompt is cut to its rarest words.
 const MOST_TERMS: usize = 96;
+/// A long list is not read for a word with less than this share of the rarest one's weight.
+const LONG_LIST: usize = 2000;
+const NEGLIGIBLE: f32 = 0.15;
 const MOST_TOKENS: usize = 24;
 
 named_enum! {
@@ -100,7 +103,7 @@ impl Scale {
 pub(super) struct Words {
     /// By part.
     pub scores: Vec<f32>,
-    pub matched: Vec<u32>,
+    matched: Vec<u32>,
     pub scale: Scale,
     /// How much each of the query's terms tells, whether or not the shelf has it.
     pub weights: FxHashMap<Term, f32>,
@@ -123,7 +126,10 @@ impl Words {
         let mean_length = (index.total_terms as f32 / size).max(1.0);
         let (mut scores, mut matched) = (vec![0.0; index.parts.len()], Vec::new());
         let (k1, b) = (SATURATION, LENGTH_NORMALISATION);
-        for &(&term, weight) in terms.iter().take(MOST_TERMS) {
+        let least_weight = terms.first().map_or(0.0, |(_, weight)| **weight * NEGLIGIBLE);
+        let is_worth_reading =
+            |&&(&term, &weight): &&(&Term, &f32)| weight >= least_weight || index.postings(term).len() < LONG_LIST;
+        for &(&term, weight) in terms.iter().take(MOST_TERMS).filter(is_worth_reading) {
             for repeats in index.postings(term).chunk_by(|one, next| one == next) {
                 let (part, count) = (repeats[0], repeats.len() as f32);
                 let length = 1.0 - b + b * index.part(part).terms as f32 / mean_length;
@@ -140,6 +146,21 @@ impl Words {
             (0.0, best_weight / 8.0),
         );
         Self { scores, matched, scale, weights }
+    }
+
+    /// Admitted parts, among them the `most` best. Admission is costly, so it is first asked of the best alone.
+    pub fn leading(&self, most: usize, admits: impl Fn(u32) -> bool) -> Vec<u32> {
+        let mut scores: Vec<f32> = self.matched.iter().map(|&part| self.scores[part as usize]).collect();
+        let bar = match scores.len() > most * 2 {
+            true => *scores.select_nth_unstable_by(most * 2, |one, other| other.total_cmp(one)).1,
+            false => 0.0,
+        };
+        let above = |bar: f32| {
+            Vec::from_iter(
+                self.matched.iter().copied().filter(|&part| self.scores[part as usize] >= bar && admits(part)),
+            )
+        };
+        Some(above(bar)).filter(|found| found.len() >= most || bar == 0.0).unwrap_or_else(|| above(0.0))
     }
 
     /// The share of the query's weight that some parts hold between them, and how many terms that is.

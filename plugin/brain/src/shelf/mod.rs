@@ -67,11 +67,9 @@ impl Shelves {
 
     /// Drops what was read from a transaction that then failed.
     pub fn roll_back_to(&self, seq: i64) {
-        for shelf in self.0.lock().values() {
-            let mut graph = shelf.graph.write();
-            if graph.seq > Some(seq) {
-                *graph = Synced::default();
-            }
+        let shelves: Vec<_> = self.0.lock().values().cloned().collect();
+        for shelf in shelves.iter().filter(|shelf| shelf.graph.read_recursive().seq > Some(seq)) {
+            *shelf.graph.write() = Synced::default();
         }
     }
 }
@@ -117,7 +115,9 @@ impl View<'_> {
                 Some(changes) => write.contents.apply(&source, changes)?,
                 None => {
                     write.contents = T::default();
-                    write.contents.load(&source)?;
+                    if !origins.is_empty() {
+                        write.contents.load(&source)?;
+                    }
                 }
             }
             write.seq = latest;

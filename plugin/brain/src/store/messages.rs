@@ -109,6 +109,12 @@ impl Db<'_> {
         Ok(true)
     }
 
+    /// A sender's id can be a phone number, so it goes with their last message.
+    pub fn delete_unused_origins(&self) -> Result<()> {
+        self.run("DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM messages WHERE origin = origins.id)", [])
+            .map(drop)
+    }
+
     /// Its facts must be gone first.
     pub fn delete_message(&self, id: MessageId) -> Result<()> {
         self.run("DELETE FROM messages WHERE id = ?", [id]).map(drop)

@@ -12,9 +12,12 @@ pub const MASK: &str = "[secret]";
 const SHORTEST_ECHO: usize = 6;
 
 /// Words that name a credential, alone or at the end of an identifier.
-const NAME: &str = r"(?i:pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?|(?:api|access|secret|private|auth|app|license|licence|encryption|signing|account)[ _-]?key|[_-]key|[_-]pass|[_-]auth)|密码|密碼|口令|密钥|密鑰|秘钥|金鑰|令牌";
+const NAME: &str = r"(?i:pass(?:word|wd|phrase|code)|pwd|\bpw|secret|token|(?:my |的)key|credentials?|(?:api|access|secret|private|auth|app|license|licence|encryption|signing|account)[ _-]?key|[_-]key|[_-]pass|[_-]auth)|密码|密碼|口令|密钥|密鑰|秘钥|金鑰|令牌";
 /// Words after which even a plain word is the credential.
-const PASSWORD: &str = r"(?i:pass(?:word|wd|phrase|code))|密码|密碼|口令";
+const PASSWORD: &str = r"(?i:pass(?:word|wd|phrase|code)|\bpw|wi-?fi pass)|密码|密碼|口令";
+/// What a credential is for, and what stands between its name and its value.
+const FOR: &str = r"(?: (?:for|to|of|on) [^\n,:=]{1,40}?)?";
+const IS: &str = r"[:=：](?:\r?\n)?|\b(?i:is now|is|was)\b:?|就?是|[为為]|我?已?[改换換设設]置?[成为為]了?";
 const VALUE: &str = r#"[!#-&(-+\--:<-_a-~]"#;
 
 struct Pattern {
@@ -78,17 +81,37 @@ const PATTERNS: &[Pattern] = &[
         example: ("export DB_PASSWORD=swordfish", "swordfish"),
     },
     Pattern {
-        regex: r"(?:%NAME%)(?:(?: (?:for|to|of|on) [^\n.,:=]{1,40}?)?(?:[ *`]*(?:[:=：]|\b(?i:is now|is|was|to|'s)\b|是|为|為|改成|改为|改為))+|\b)[ *`]*(%VALUE%{6,})",
+        regex: r"(?:%NAME%)(?:%FOR%(?:[ *`]*(?:%IS%|\b(?i:to|'s)\b))+|\b| )[ *`]*(%VALUE%(?:;?%VALUE%){5,})",
         confirm: |value| is_random(value) && !value.starts_with([']', ')', '(', '.', '-', '/']),
         example: ("my API key for the weather service is 7f3a9c1e55d2", "7f3a9c1e55d2"),
     },
     Pattern {
-        regex: r"(?m)(?:%PASSWORD%)(?: (?:for|to) [^\n.,:=]{1,40}?)? *(?:[:=：]|(?i:is now|is)\b:?|是|为|為|改成|改为|改為) *(%VALUE%{4,}) *(?:$|[,;，。；]|[.!] )",
+        regex: r"(?m)(?:%PASSWORD%)%FOR% *(?:%IS%) *(%VALUE%(?:;?%VALUE%){3,}) *(?:$|[,;，。；了]|[.!] |and )",
         confirm: is_no_verb,
         example: ("The wifi password is swordfish, by the way", "swordfish"),
     },
     Pattern {
-        regex: r"(?:\b(?i:pin|cvv|cvc|otp|(?:verification|security|recovery) code|pin code)|验证码|驗證碼)(?: is| ?[:=：是为為])? ?([0-9]{3,8})\b",
+        regex: r"(?m)(?:(?:%PASSWORD%) *[:：]|密[码碼] ) *([A-Za-z]{6,}) *$",
+        confirm: |value| !["required", "incorrect", "changed", "expired"].contains(&value),
+        example: ("password: summerloving", "summerloving"),
+    },
+    Pattern {
+        regex: r"(?m)(?:%PASSWORD%)%FOR% *(?:%IS%) *([a-z]{3,}(?: [a-z]{3,}){3,7})[.!]?$",
+        confirm: |phrase| !phrase.split(' ').any(|word| LEXICON.is_stop(word)),
+        example: ("my password is correct horse battery staple", "horse"),
+    },
+    Pattern {
+        regex: r"(%VALUE%{6,}) *(?:is (?:my|our|the) (?:\w+ )?|就?是\p{Han}{0,6})(?:%PASSWORD%)",
+        confirm: is_random,
+        example: ("Qw8rty77x is my password", "Qw8rty77x"),
+    },
+    Pattern {
+        regex: r"\b(?:(?:mysql|mariadb)\w* [^\n]*?-p|sshpass -p ?)(%VALUE%{4,})",
+        confirm: is_random,
+        example: ("mysql -u root -pS3cr3tPw9 app", "S3cr3tPw9"),
+    },
+    Pattern {
+        regex: r"(?:\b(?i:pin|cvv|cvc|otp|(?:verification|security|recovery) code|pin code)|验证码|驗證碼)(?:%FOR% is| ?[:=：是为為])? ?([0-9]{3,8})\b",
         confirm: always,
         example: ("my PIN is 4821", "4821"),
     },
@@ -155,7 +178,8 @@ fn passes_luhn(number: &str) -> bool {
 
 static REGEXES: Lazy<Vec<Regex>> = Lazy::new(|| {
     let compile = |pattern: &Pattern| {
-        let source = pattern.regex.replace("%NAME%", NAME).replace("%PASSWORD%", PASSWORD).replace("%VALUE%", VALUE);
+        let pieces = [("%NAME%", NAME), ("%PASSWORD%", PASSWORD), ("%FOR%", FOR), ("%IS%", IS), ("%VALUE%", VALUE)];
+        let source = pieces.iter().fold(pattern.regex.to_owned(), |source, (name, piece)| source.replace(name, piece));
         // ASCII boundaries also fall between a Chinese character and a key.
         RegexBuilder::new(&source.replace(r"\b", r"(?-u:\b)")).crlf(true).build().expect("secret patterns are tested")
     };
@@ -235,6 +259,17 @@ mod tests {
             ("数据库密码是Abc12345，别告诉别人", "数据库密码是[secret]，别告诉别人"),
             ("密钥sk-a1b2c3d4e5f6g7h8i9j0已更新", "密钥[secret]已更新"),
             ("I changed my password to Tr0ub4dor&3 today.", "I changed my password to [secret] today."),
+            (
+                "the wifi password is bluebanana and the network is Home",
+                "the wifi password is [secret] and the network is Home",
+            ),
+            ("password for db.example.com is Xk29fjq0z", "password for db.example.com is [secret]"),
+            ("password:\nMoonRiver99", "password:\n[secret]"),
+            ("my pw is p@ss;w0rd99", "my pw is [secret]"),
+            ("my PIN for the visa card is 4821", "my PIN for the visa card is [secret]"),
+            ("我的密碼設成了Qaz13579", "我的密碼設成了[secret]"),
+            ("密码我改成Wsx24680了", "密码我改成[secret]了"),
+            ("wifi密码 sunshine", "wifi密码 [secret]"),
             ("My password is swordfish.", "My password is [secret]."),
             ("password: hunter2\r\nuser: kim", "password: [secret]\r\nuser: kim"),
         ] {

@@ -74,16 +74,24 @@ fn views(sheet: &Sheet, view: &View, end: &Arc<Fact>, is_linked: bool) -> Vec<(V
         }
     };
     let adds = |lens: Lens| match lens {
-        Lens::Chain => false,
+        Lens::Chain | Lens::BothWays => false,
         Lens::Surprises => true,
         Lens::Validity => is_linked || !end.is_current(),
         Lens::Intent => is_linked || end.intent.is_some(),
         _ => is_linked,
     };
+    // That a link is causal and strong, the diagram has said.
+    let is_news = |finding: &&Finding| {
+        finding
+            .note
+            .as_ref()
+            .is_none_or(|note| !["causal", "strong"].iter().any(|name| note.starts_with(sheet.language.label(name))))
+    };
     let mut joined: Vec<(Vec<String>, String)> = Vec::new();
     // The views answer in the language of the question.
     for seen in why::views(view, sheet.graph, Some(end), sheet.language.label("index")) {
-        let findings = seen.findings.iter().take(MOST_FINDINGS).map(words).collect::<Vec<_>>().join("; ");
+        let findings =
+            seen.findings.iter().filter(is_news).take(MOST_FINDINGS).map(words).collect::<Vec<_>>().join("; ");
         match joined.iter_mut().find(|(_, known)| *known == findings) {
             _ if findings.is_empty() || !adds(seen.view) => {}
             Some((titles, _)) => titles.push(seen.title),

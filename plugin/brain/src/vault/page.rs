@@ -41,6 +41,10 @@ pub enum Page {
 /// The day under which an event is filed: the day on which it happened, if that is known to the month.
 pub fn happened(fact: &Fact, zone: &TimeZone) -> Option<Date> {
     let said = day_of(fact.said(), zone);
+    // Of an earlier year, no month can be named.
+    if fact.when.is_some_and(|when| when == Period::year(when.first) && when.last < said) {
+        return None;
+    }
     let when = fact.when.filter(|when| *when != Period::year(when.first) && when.first <= said);
     matches!(fact.kind, Kind::Event | Kind::Change | Kind::Problem).then(|| when.map_or(said, |when| when.first))
 }

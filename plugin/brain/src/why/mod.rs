@@ -89,7 +89,7 @@ impl Brain {
         if let Ok(id) = words.trim().parse() {
             return self.view(&scope, |view| view.graph()?.require(id).map(|fact| Some(fact.id)));
         }
-        let query = Query { is_personal: true, ..Query::parse(words, None, day_of(now, &self.zone)) };
+        let query = Query::parse(words, None, day_of(now, &self.zone));
         let meaning = self.understand(&scope, &query)?;
         self.view(&scope, |view| {
             let admits = |_: &_, graph: &Graph, entry: &Entry| {
@@ -103,7 +103,7 @@ impl Brain {
                 &Options { limit: 8, now, admits: &admits, without: &without, fusion: Fusion::Scores },
             )?;
             let (graph, wanted) = (view.graph()?, query.gist());
-            let hits = ranking.hits.iter().filter(|hit| ranking.convinces(&query, hit));
+            let hits = ranking.hits.iter().filter(|hit| hit.is_named());
             let facts = hits.flat_map(|hit| graph.under(&Handle::Message(hit.id))).filter(|fact| fact.is_committed());
             // The thing asked about is what a fact asserts, more than what it gives as a reason.
             let fit = |fact: &Fact| {

@@ -92,8 +92,21 @@ impl Command {
             Self::Search(SearchArguments { words, limit, kind, tag, subject, dates, as_of, explain, ranking }) => {
                 let (Dates { since, until }, Ranking { without, fusion }) = (dates, ranking);
                 let (query, limit, agent) = (words.read()?, Some(limit.into()), app.agent.clone());
-                let search =
-                    Search { query, limit, kind, tag, subject, agent, since, until, as_of, explain, without, fusion };
+                let search = Search {
+                    query,
+                    limit,
+                    kind,
+                    tag,
+                    subject,
+                    agent,
+                    since,
+                    until,
+                    as_of,
+                    explain,
+                    without,
+                    fusion,
+                    is_strict: false,
+                };
                 let found = brain.search(&caller, &search, now)?;
                 app.show_list(&found, found.hits.is_empty(), || render.hits(&found.hits))
             }

@@ -46,7 +46,7 @@ fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>> {
     if let Some(days) = args.parse::<Period>().ok().filter(|_| args.contains('-')).map(Moment::During) {
         return Ok(vec![dry_run(asker, Forget { since: Some(days), until: Some(days), ..Forget::default() })?]);
     }
-    let search = Search { query: args.into(), kind: Some("message".into()), ..Search::default() };
+    let search = Search { query: args.into(), kind: Some("message".into()), is_strict: true, ..Search::default() };
     let hits = asker.brain.search(asker.caller, &search, asker.now)?.hits;
     let (turns, refusals): (Vec<_>, Vec<_>) = hits.into_iter().map(|hit| by_id(hit.id)).partition(Result::is_ok);
     // In a group, other members' turns are passed over, unless nothing else matches.

@@ -55,6 +55,8 @@ fn an_export_gives_an_empty_brain_the_same_memory() {
 #[test]
 fn an_export_that_is_cut_short_or_newer_says_so() {
     let (export, memory) = (lived_in().cli(&["export"]), empty());
+    let notes = write(&memory, "notes.md", "Mine.");
+    assert_has(&memory.try_call("export", json!({"path": notes})).unwrap_err().message, "is not an export");
     write(&memory, "newer.jsonl", export.replacen("\"version\":1", "\"version\":2", 1));
     assert_has(&complaint(&memory, "newer.jsonl"), "upgrade");
     assert!(memory.texts().is_empty());

@@ -18,7 +18,7 @@ fn a_workspace_gives_its_notes_with_their_dates_and_nothing_generated() {
         ),
         ("memory/2025-01-05-trip.md", "We took the night train to Vienna."),
         ("memory/people/ana.md", "---\nname: Ana Reis\ntags: [family]\n---\n- Allergic to peanuts.\n"),
-        ("memory/decisions/db.md", "---\ndate: 2024-11-02\n---\nPostgres for the ledger.\n"),
+        ("memory/decisions/db.md", "---\ndate: November 2, 2024\n---\nPostgres for the ledger.\n"),
         ("self-improving/corrections.md", "- Run the migrations before the seeds.\n"),
     ] {
         write(&memory, &format!("work/{name}"), text);

@@ -132,6 +132,17 @@ fn no_restore_brings_it_back_not_even_one_by_hand() {
 }
 
 #[test]
+fn a_shared_session_is_the_owners_part_of_it_and_a_person_goes_with_their_id() {
+    let memory = Memory::new(json!({"owners": ["telegram:111"]}));
+    memory.turn(ctx::direct("111"), &at(1).to_string(), "I keep bees.", "Noted.");
+    memory.turn(ctx::direct("447700900123"), &at(2).to_string(), "I keep goats.", "Noted.");
+    memory.call("forget", json!({"session": "agent:main:main"}));
+    assert_eq!(memory.texts(), ["I keep goats.", "Noted."]);
+    memory.call("forget", json!({"person": "telegram:447700900123"}));
+    assert!(!String::from_utf8_lossy(&std::fs::read(memory.path()).unwrap()).contains("447700900123"));
+}
+
+#[test]
 fn in_a_group_only_the_owner_forgets_anothers_turn() {
     let memory = Memory::new(json!({"owners": ["1"]}));
     let said = memory.turn(ctx::group("-5", "2"), &at(0).to_string(), "I moved to Porto.", "Noted.");

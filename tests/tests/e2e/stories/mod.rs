@@ -139,6 +139,35 @@ fn an_old_value_is_marked_and_kept_as_history() {
 }
 
 #[test]
+fn a_correction_of_a_few_words_replaces_what_was_just_said() {
+    for (first, correction, question, now_true) in [
+        ("my locker is 41", "sorry, 47", "which locker is mine?", "my locker is 47"),
+        (
+            "My dentist appointment is on Tuesday.",
+            "no wait, it's Thursday",
+            "When is my dentist appointment?",
+            "is Thursday",
+        ),
+        ("會議是週三", "不對，是週四", "我的會議是哪天", "會議是週四"),
+        ("我对花生过敏", "说错了，我对腰果过敏", "我对什么过敏", "腰果"),
+    ] {
+        let memory = Memory::new(json!({}));
+        memory.turn(ctx::owner("s"), "2025-04-28T10:00:00Z", first, "OK.");
+        memory.turn(ctx::owner("s"), "2025-04-28T10:01:00Z", correction, "OK.");
+        assert_eq!(memory.facts("superseded").trim_end(), first);
+        assert_has(&memory.facts("current"), now_true);
+        assert_has(&memory.anchor(ctx::owner("new"), NOW, question), now_true);
+    }
+}
+
+#[test]
+fn what_was_never_said_is_neither_explained_nor_offered_to_be_forgotten() {
+    let [Story { memory, .. }, _] = Story::both();
+    assert_eq!(memory.call("why", json!({"query": "why did I sell my piano"}))["fact"], Value::Null);
+    assert_lacks(&memory.call("command", json!({"name": "forget", "args": "my divorce"})).to_string(), "/forget yes");
+}
+
+#[test]
 fn a_repositorys_rules_stay_with_it() {
     for story in Story::both() {
         for (here, elsewhere) in [("till", "site"), ("site", "till")] {

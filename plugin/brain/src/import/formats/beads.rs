@@ -71,13 +71,14 @@ impl Dependency {
 
     /// How the issue that is depended on stands to the one that depends on it, and that in words.
     fn meaning(&self) -> (Relation, &str) {
-        match self.r#type.filled().or(self.dependency_type.filled()).unwrap_or("blocks") {
+        let name = self.r#type.filled().or(self.dependency_type.filled()).unwrap_or("blocks");
+        match &*name.to_lowercase() {
             "caused-by" => (Relation::Causes, "Caused by"),
             "discovered-from" => (Relation::Evolves, "Discovered from"),
             "supersedes" => (Relation::Supersedes, "Superseded by"),
             "blocks" => (Relation::Relates, "Blocked by"),
             "parent-child" => (Relation::Relates, "Part of"),
-            other => (Relation::Relates, other),
+            _ => (Relation::Relates, name),
         }
     }
 }

@@ -21,6 +21,7 @@ use crate::{
         markdown::{self, leading_date},
         records::NOT_UTF8,
     },
+    language::{Language, Tense},
     text, without_anchors,
 };
 
@@ -91,6 +92,12 @@ struct Label {
     subject: Option<crate::Subject>,
 }
 
+/// Such as "March 2, 2026".
+fn spelt_date(text: &str) -> Option<Date> {
+    let (period, _) = Language::of(text).date(text, Date::ZERO, Tense::Past)?;
+    Some(period.first).filter(|&day| day == period.last && day.year() > 1)
+}
+
 fn label(path: &Path, front: &Value) -> Label {
     let field = |names: &[&str]| {
         names.iter().find_map(|name| front[name].as_str()).map(str::trim).filter(|value| !value.is_empty())
@@ -109,7 +116,9 @@ fn label(path: &Path, front: &Value) -> Label {
     let is_curated = kind.is_some() || person.is_some() || ["user.md", "patterns.md"].contains(&&*name);
     Label {
         title: title.map(Into::into).or(subject.map(|subject| subject.name)),
-        date: field(&["date", "created"]).and_then(leading_date).or_else(|| leading_date(&name)),
+        date: field(&["date", "created"])
+            .and_then(|date| leading_date(date).or_else(|| spelt_date(date)))
+            .or_else(|| leading_date(&name)),
         stated: is_curated.then(|| Stated { kind, tags, ..Stated::default() }),
         subject: person,
     }
@@ -146,7 +155,12 @@ impl Importer for Notes {
         let front = Some(front)
             .filter(|front| front.len() <= FRONT_MATTER_LIMIT)
             .and_then(|front| serde_norway::from_str(front).ok());
-        let label = label(&path, &front.unwrap_or_default());
+        let front: Value = front.unwrap_or_default();
+        let label = label(&path, &front);
+        if let Some(date) = front["date"].as_str().filter(|date| label.date.is_none() && !date.trim().is_empty()) {
+            let cause = format!("date: {date:?} is not like 2026-03-02, so the note is dated by its file");
+            intake.report(&path, Some("front matter".into()), Err(Error::Invalid(cause)))?;
+        }
         intake.skip(Skip::Generated, DREAMT.find_iter(body).count());
         let mut blocks = markdown::blocks(&text::mask(&without_anchors(&DREAMT.replace_all(body, ""))));
         let is_partial = taken.len() < whole.len();

@@ -48,6 +48,8 @@ pub struct Ranked {
     pub signals: Signals,
     /// Its score without what it gains by the day that it was said on.
     pub merit: f32,
+    /// What it gains from the messages next to it.
+    pub company: f32,
     /// Its cosine with the query, where 0 is that of unrelated texts, as far as the model can read both.
     pub closeness: f32,
     /// The share of the query's words that it holds, by weight, and their number.
@@ -223,9 +225,7 @@ impl<'a> Ranker<'a> {
         let by_words = |part: u32| (self.words.scores[part as usize], part);
         let mut parts: Vec<u32> = Vec::new();
         if self.uses(Signal::Words) > 0.0 {
-            parts.extend(best(
-                self.words.matched.iter().copied().filter(|&part| admits_part(part)).map(by_words).collect(),
-            ));
+            parts.extend(best(self.words.leading(seeds, admits_part).into_iter().map(by_words).collect()));
         }
         let by_meaning = |part: u32| {
             (self.meaning.and_then(|meaning| meaning.cosine(index, part)).unwrap_or(by_words(part).0), part)
@@ -389,6 +389,7 @@ impl<'a> Ranker<'a> {
             range: shown.range.start as usize..shown.range.end as usize,
             signals: candidate.signals,
             merit: candidate.signals.total() - candidate.from_episode,
+            company: candidate.signals[Signal::Context] - candidate.from_episode,
             closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline))
                 * candidate.trust.sqrt(),
             coverage: self.words.coverage(self.index, self.query, &[candidate.part]),
