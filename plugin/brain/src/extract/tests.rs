@@ -89,6 +89,8 @@ fn what_nobody_asserts_is_no_fact() {
         "A lot happened.",
         "I love this series.",
         "Fingers crossed!",
+        "I won't let this bring me down.",
+        "I've been feeling low on energy.",
         "We make a great team.",
         "Whenever you need help, just let me know.",
         "I'm going to keep trying.",
