@@ -148,6 +148,8 @@ fn reasons_point_the_right_way() {
         ("Since the bridge was closed, I took the ferry.", "the bridge was closed > I took the ferry"),
         ("We dropped Redis since it kept losing data.", "it kept losing data > We dropped Redis"),
         ("The build failed, but not because of the cache.", " > "),
+        ("We reverted the commit that caused the outage.", " > "),
+        ("The cable came loose, which caused the outage.", "The cable came loose > the outage"),
         ("发布推迟不是因为测试没过", " > "),
         ("I have lived in Leeds since 2019.", " > "),
         ("因为磁盘满了，所以备份失败了。", "磁盘满了 > 备份失败了"),

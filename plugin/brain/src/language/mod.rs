@@ -87,7 +87,7 @@ pub struct Cues {
     pub temporary: Pattern,
     /// A date in it is a start, and no limit.
     pub onward: Pattern,
-    /// An effect that ends so is followed by what was not its cause.
+    /// An effect that reads so is denied its cause, or was cut in the wrong place.
     pub denial: Pattern,
     /// The speaker takes back what they have just said.
     pub retraction: Pattern,
