@@ -1,11 +1,14 @@
 //! One of the host's messages. Its shape varies by provider and version, so it is read leniently.
 
 use jiff::Timestamp;
+use once_cell::sync::Lazy;
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
 /// 1973. Anything earlier is not a time in milliseconds.
 const EARLIEST: f64 = 1e11;
+const WRAPPER: &str = "tool_call";
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(transparent)]
@@ -48,6 +51,16 @@ impl Entry {
         self.texts().join("\n")
     }
 
+    /// The tool that gave a result, which the host's `tool_call` wrapper names at the start of the text.
+    /// Neither that JSON nor the message's `details` is whole once the host has capped a long result.
+    pub fn tool(&self) -> Tool<'_> {
+        static WRAPPED: Lazy<Regex> =
+            Lazy::new(|| Regex::new(r#"^\{\s*"tool":\s*\{[^{}]*?"name":\s*"([^"]+)""#).expect("it is a constant"));
+        let name = self.field("toolName");
+        let wrapped = self.texts().first().filter(|_| name == WRAPPER).and_then(|text| WRAPPED.captures(text)?.get(1));
+        Tool { name: wrapped.map_or(name, |found| found.as_str()), arguments: &Value::Null }
+    }
+
     /// Each call's id, with the tool that it reaches and its arguments.
     pub fn calls(&self) -> impl Iterator<Item = (&str, Tool<'_>)> {
         self.blocks("toolCall").map(|call| {
@@ -68,7 +81,7 @@ pub(super) struct Tool<'a> {
 impl<'a> Tool<'a> {
     /// Looks through the host's `tool_call` wrapper.
     pub fn new(name: &'a str, arguments: &'a Value) -> Self {
-        match arguments["id"].as_str().filter(|_| name == "tool_call") {
+        match arguments["id"].as_str().filter(|_| name == WRAPPER) {
             Some(id) => Self { name: id.rsplit(':').next().unwrap_or(id), arguments: &arguments["args"] },
             None => Self { name, arguments },
         }
@@ -81,8 +94,6 @@ impl<'a> Tool<'a> {
 
     /// Whether its result is text that a stranger could have written.
     pub fn reads_outside(self, result: &str) -> bool {
-        use once_cell::sync::Lazy;
-        use regex::Regex;
         static OUTSIDE: Lazy<[Regex; 4]> = Lazy::new(|| {
             [
                 r"(?i)web|fetch|brows|https?|url|crawl|scrape|mail|rss|feed|search|tavily|playwright",

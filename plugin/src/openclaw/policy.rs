@@ -66,10 +66,7 @@ impl ToolPolicy {
             (&call.brain.config.tools, Entry(event.get_mut("message").map(Value::take).unwrap_or_default()));
         let whole = entry.text();
         let length = whole.chars().count();
-        if !config.shorten
-            || length <= config.shorten_chars
-            || Tool::new(entry.field("toolName"), &Value::Null).reads_memory()
-        {
+        if !config.shorten || length <= config.shorten_chars || entry.tool().reads_memory() {
             return json!({});
         }
         let (id, room) = (entry.field("toolCallId"), config.shorten_chars - NOTE_ROOM);
@@ -79,7 +76,7 @@ impl ToolPolicy {
             call.brain.capture_later(
                 &call.caller,
                 &call.ctx.run_id,
-                tool_draft(entry.field("toolName"), id, whole.clone(), call.now),
+                tool_draft(entry.tool().name, id, whole.clone(), call.now),
             );
             let stored = config.stored_chars.min(length);
             note += &format!("; causeway_get with id {:?} reads the first {stored}", text::head(id, 150));

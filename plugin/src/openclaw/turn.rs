@@ -6,13 +6,9 @@ use causeway_brain::{Draft, Role, ToolUse, Turn};
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;
-use serde_json::{Value, value::RawValue};
+use serde_json::value::RawValue;
 
-use super::{
-    Context,
-    entry::{Entry, Tool},
-    envelope,
-};
+use super::{Context, entry::Entry, envelope};
 
 /// Reasoning, and the host's directives, in what the assistant wrote.
 static NOT_SAID: Lazy<Regex> = Lazy::new(|| {
@@ -106,8 +102,8 @@ impl Reading<'_> {
                     }
                 }
                 "toolResult" => {
-                    let named = Tool::new(entry.field("toolName"), &Value::Null);
-                    let (tool, result) = (calls.get(entry.field("toolCallId")).copied().unwrap_or(named), entry.text());
+                    let tool = calls.get(entry.field("toolCallId")).copied().unwrap_or(entry.tool());
+                    let result = entry.text();
                     // The request to forget, and its answer, repeat what is to be forgotten.
                     if tool.name == "causeway_forget" {
                         return Turn::default();
@@ -136,7 +132,7 @@ pub(super) fn tool_draft(tool: &str, call: &str, result: String, time: Timestamp
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 

@@ -107,6 +107,21 @@ fn after_the_web_only_the_user_can_have_something_erased() {
 }
 
 #[test]
+fn memory_read_through_the_hosts_wrapper_is_neither_shortened_nor_stored_again() {
+    let memory = Memory::new(json!({"tools": {"shorten": true, "shortenChars": 2000}}));
+    let run = running(&memory, ctx::owner("s"), "Look it up.");
+    for (name, is_kept) in [("memory_search", false), ("causeway_get", false), ("exec", true)] {
+        let wrapped =
+            json!({"tool": {"id": format!("openclaw:core:{name}"), "name": name}, "result": "A zebra. ".repeat(900)});
+        let content = json!([{"type": "text", "text": format!("{wrapped:#}")[..5000]}]);
+        let message = json!({"role": "toolResult", "toolName": "tool_call", "toolCallId": name, "content": content});
+        let request = json!({"hook": "tool_result_persist", "event": {"message": message}, "ctx": run, "now": NOW});
+        assert_eq!(memory.call("hook", request)["message"].is_object(), is_kept, "{name}");
+        assert_eq!(try_tool(&memory, &run, "get", json!({"id": name})).is_ok(), is_kept, "{name}");
+    }
+}
+
+#[test]
 fn a_shortened_result_is_read_back_in_pages_and_stays_untrusted() {
     let memory = Memory::new(json!({"tools": {"shorten": true, "shortenChars": 2000}}));
     let run = running(&memory, ctx::owner("s"), "Read the log.");

@@ -190,6 +190,7 @@ fn transcripts(host: &OpenClaw) {
             .collect::<std::collections::BTreeSet<_>>()
     };
     let live = said(&[]);
+    assert!(!live.iter().any(|text| text.contains("memory_search\"")), "memory was stored as tool output: {live:#?}");
     assert_eq!(host.causeway(&["import", agents.to_str().unwrap()])["added"], 0);
     host.causeway(&["--db", fresh.to_str().unwrap(), "import", agents.to_str().unwrap()]);
     assert_eq!(said(&["--db", fresh.to_str().unwrap()]), live);
