@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{Draft, Setting, admit};
 use crate::{
-    Access, Brain, Caller, Error, Message, MessageId, Problem, Result,
+    Access, Brain, Caller, Error, Message, MessageId, Problem, Result, Role,
     brain::Transaction,
     health::Area,
     id::digest,
@@ -92,6 +92,20 @@ fn store(db: &Db, messages: &[Message], admission: Admission) -> Result<Captured
     Ok(outcome)
 }
 
+/// What is neither stored nor forgotten. A host shortens the tool output that it writes down, so that is known by its prompt.
+fn unknown(db: &Db, turns: &[Vec<Message>], admission: Admission) -> Result<Vec<Message>> {
+    let mut new = Vec::new();
+    for turn in turns {
+        let mut is_prompt_known = None;
+        for message in turn {
+            let is_known = db.knows(message, admission)?;
+            let is_covered = *is_prompt_known.get_or_insert(is_known) && message.role == Role::Tool;
+            new.extend((!is_known && !is_covered).then(|| message.clone()));
+        }
+    }
+    Ok(new)
+}
+
 impl Brain {
     /// The messages of a run, or none if the caller may not write.
     pub(crate) fn messages_of(&self, caller: &Caller, source: &str, run: &str, drafts: Vec<Draft>) -> Vec<Message> {
@@ -129,19 +143,16 @@ impl Brain {
     /// Stores turns from the host's own records, leaving out what was captured live.
     pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
         let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
-        let messages =
-            turns.into_iter().flat_map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
-        let messages: Vec<_> = messages.collect();
-        if !dry_run {
-            return self.write(|access| store(access.db, &messages, admission));
-        }
-        self.read(|access| {
-            let known: Vec<bool> =
-                messages.iter().map(|message| access.db.knows(message, admission)).collect::<Result<_>>()?;
-            let captured: Vec<_> =
-                messages.iter().zip(&known).filter(|(_, known)| !**known).map(|(new, _)| new.clone()).collect();
-            Ok(Captured { duplicates: known.len() - captured.len(), captured })
-        })
+        let turns =
+            turns.into_iter().map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
+        let turns: Vec<_> = turns.collect();
+        let captured = match dry_run {
+            true => self.read(|access| unknown(access.db, &turns, admission))?,
+            false => {
+                self.write(|access| store(access.db, &unknown(access.db, &turns, admission)?, admission))?.captured
+            }
+        };
+        Ok(Captured { duplicates: turns.iter().flatten().count() - captured.len(), captured })
     }
 
     /// A live tool result, by the id of its call.

@@ -50,3 +50,19 @@ fn with_no_path_the_hosts_sessions_are_found_and_keep_their_audience() {
     assert_lacks(&memory.anchor(ctx::owner("s"), NOW, "Which room does the club meet in?"), "304");
     assert_has(&memory.anchor(ctx::group("-100", "7"), NOW, "Which room does the club meet in?"), "304");
 }
+
+#[test]
+fn tool_output_that_the_host_shortened_is_not_added_again_or_brought_back() {
+    let memory = empty();
+    let turn = |output| [entry("a", None, "user", "Read my lab report."), entry("b", Some("a"), "toolResult", output)];
+    let messages = turn("Ferritin 12, and all the rest.").map(|mut entry| entry["message"].take());
+    memory.call("agent_end", json!({"event": {"messages": messages}, "ctx": ctx::owner("s"), "now": SAID_AT}));
+    let header = lines(&[json!({"type": "session", "version": 3, "id": "s"})]);
+    write(&memory, ".openclaw/agents/main/sessions/s.jsonl", header + &lines(&turn("Ferritin 12, [cut]")));
+    let stored = || memory.call("status", json!({}))["messages"].clone();
+    let live = stored();
+
+    assert_eq!((&import_twice(&memory, &[])["duplicates"], stored()), (&json!(2), live));
+    memory.call("forget", json!({"session": "agent:main:s"}));
+    assert_eq!((&import_twice(&memory, &[])["duplicates"], stored()), (&json!(2), json!(0)));
+}
