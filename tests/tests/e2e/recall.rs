@@ -64,6 +64,33 @@ fn each_signal_finds_what_the_others_cannot() {
     assert_has(&memory.call("before_prompt_build", follow_up).to_string(), "2026-12-05");
 }
 
+/// The benchmark's data has no questions of these kinds, so its ablation cannot speak for them.
+#[test]
+fn identifiers_links_and_diversity_each_earn_an_answer() {
+    let mut turns = vec![
+        ("2026-11-02", "The freezer broke.", "Noted."),
+        ("2026-11-05", "The salmon spoiled because the freezer broke.", "Noted."),
+        ("2026-11-09", "We cancelled the banquet because the salmon spoiled.", "Noted."),
+        ("2026-12-01", "Ticket OPS-4471 is about the flaky proxy.", "Noted."),
+        ("2026-12-02", "Ticket OPS-4417 is about the jammed label printer.", "Noted."),
+        ("2026-12-03", "Swimming hurts my left shoulder.", "Noted."),
+    ];
+    let days = ["2027-01-01", "2027-01-02", "2027-01-03", "2027-01-04"];
+    turns.extend(days.map(|day| (day, "I went for my morning swim at the lido.", "Noted.")));
+    let memory = lived_in(&turns);
+    for (signal, query, limit, answer) in [
+        ("identifier", "Did OPS-4471 fix the label printer?", 1, "flaky proxy"),
+        ("links", "Why did we cancel the banquet?", 3, "The freezer broke"),
+        ("diversity", "my swimming", 3, "left shoulder"),
+    ] {
+        let finds = |without: &[&str]| {
+            let search = json!({"query": query, "kind": "message", "limit": limit, "without": without, "now": NOW});
+            memory.call("search", search).to_string().contains(answer)
+        };
+        assert_eq!([finds(&[]), finds(&[signal])], [true, false], "{signal}");
+    }
+}
+
 #[test]
 fn filler_and_ordinary_tasks_get_nothing_but_standing_rules() {
     let memory = lived_in(&[]);
