@@ -52,6 +52,7 @@ fn kinds() {
         ("I'm allergic to sesame.", "fact"),
         ("The staging server is called heron.", "fact"),
         ("My sister Ana lives in Porto and I work at Northwind.", "fact | fact"),
+        ("The build breaks on Windows.", "problem"),
         ("I'm vegetarian, so what should I cook tonight?", "fact"),
         ("我们决定用Postgres做账本。", "decision"),
         ("我喜欢靠窗的座位。", "preference"),
@@ -73,6 +74,18 @@ fn what_nobody_asserts_is_no_fact() {
     let rows = [
         "Should we use Postgres?",
         "what is my locker number",
+        "I need a bigger desk lamp, don't I.",
+        "I last used it about two years ago.",
+        "Lunch breaks are pretty nice.",
+        "We're so relieved the inspector came.",
+        "I'm not giving up yet.",
+        "I bought that lamp for the hallway.",
+        "We need tools like that in the workshop.",
+        "Took some patience.",
+        "I have walked to work since then.",
+        "Yesterday I noticed something that worried me.",
+        "I wrote about this to the council.",
+        "We sold a ton.",
         "If I moved to Lisbon, I would cycle to work.",
         "Maybe we will switch to Postgres.",
         "I think the disk is full.",
@@ -108,6 +121,12 @@ fn what_nobody_asserts_is_no_fact() {
         "帮我写一个排序函数。",
     ];
     check(&rows.map(|text| (text, "")), |statement| statement.text.clone());
+}
+
+#[test]
+fn a_subject_of_two_people_is_not_cut_in_half() {
+    let row = ("The hall is called Elm House, and me and my sister like it.", "The hall is called Elm House");
+    check(&[row], |statement| statement.text.clone());
 }
 
 #[test]
@@ -147,6 +166,7 @@ fn reasons_point_the_right_way() {
         ("The reason we left Heroku is that the bill tripled.", "the bill tripled > we left Heroku"),
         ("Since the bridge was closed, I took the ferry.", "the bridge was closed > I took the ferry"),
         ("We dropped Redis since it kept losing data.", "it kept losing data > We dropped Redis"),
+        ("Perfect, Ana! So we booked the ferry to Cork.", ""),
         ("The build failed, but not because of the cache.", " > "),
         ("We reverted the commit that caused the outage.", " > "),
         ("The cable came loose, which caused the outage.", "The cable came loose > the outage"),
