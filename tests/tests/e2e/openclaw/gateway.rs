@@ -1,6 +1,6 @@
 //! The folder dropped in by `causeway setup`, under a gateway that is restarted once.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use causeway_tests::{
     Memory,
@@ -178,20 +178,19 @@ fn review(host: &OpenClaw) {
 
 /// What this OpenClaw wrote down adds nothing to the brain that was there, and gives an empty one the same memory.
 fn transcripts(host: &OpenClaw) {
-    let agents = host.state().join("agents");
-    let fresh = host.home().join("fresh.db");
-    let said = |db: &[&str]| {
-        let found = host.causeway(&[db, &["search", "Ana", "--kind", "message", "--limit", "100"]].concat());
-        found["hits"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|hit| hit["text"].as_str().unwrap().to_owned())
-            .collect::<std::collections::BTreeSet<_>>()
+    let (agents, fresh) = (host.state().join("agents"), host.home().join("fresh.db"));
+    let said = |brain: &Path| {
+        // Under a shared session key, the host's records know a group only by a reference of their own.
+        let sql = "SELECT concat_ws(' | ', channel, chat != '', sender, role, iif(role = 'tool', speaker, text))
+            FROM messages JOIN origins ON origins.id = origin
+            WHERE source IN ('live', 'transcript') AND session != 'agent:main:earlier' ORDER BY 1";
+        let db = rusqlite::Connection::open(brain).unwrap();
+        let mut rows = db.prepare(sql).unwrap();
+        rows.query_map([], |row| row.get(0)).unwrap().collect::<Result<Vec<String>, _>>().unwrap()
     };
-    let live = said(&[]);
-    assert!(!live.iter().any(|text| text.contains("memory_search\"")), "memory was stored as tool output: {live:#?}");
+    let live = said(&host.state().join("causeway/brain.db"));
+    assert_has(&live.join("\n"), "telegram | 1 | 222 | user | The club meets in room 304.");
     assert_eq!(host.causeway(&["import", agents.to_str().unwrap()])["added"], 0);
     host.causeway(&["--db", fresh.to_str().unwrap(), "import", agents.to_str().unwrap()]);
-    assert_eq!(said(&["--db", fresh.to_str().unwrap()]), live);
+    assert_eq!(said(&fresh), live);
 }
