@@ -3,18 +3,23 @@
 use std::{
     env::consts::{DLL_PREFIX, DLL_SUFFIX},
     fs,
+    sync::LazyLock,
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use causeway_tests::package;
 use fastembed::{InitOptionsUserDefined, Pooling, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
+
+/// A process may have only one.
+static ENVIRONMENT: LazyLock<ort::environment::Environment> = LazyLock::new(|| {
+    let runtime = ort::init_from(package().join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")));
+    runtime.expect("the package has ONNX Runtime").with_telemetry(false).build().expect("ONNX Runtime starts")
+});
 
 pub struct Floor(TextEmbedding);
 
 impl Floor {
     pub fn load() -> Result<Self> {
-        let runtime = ort::init_from(package().join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")))?;
-        let environment = runtime.with_telemetry(false).build().map_err(|error| anyhow!("{error}"))?;
         let read = |name: &str| fs::read(package().join("models/Xenova/all-MiniLM-L6-v2").join(name));
         let files = TokenizerFiles {
             tokenizer_file: read("tokenizer.json")?,
@@ -24,7 +29,7 @@ impl Floor {
         };
         let model =
             UserDefinedEmbeddingModel::new(read("onnx/model_quantized.onnx")?, files).with_pooling(Pooling::Mean);
-        let options = InitOptionsUserDefined::new().with_environment(environment).with_intra_threads(1);
+        let options = InitOptionsUserDefined::new().with_environment(ENVIRONMENT.clone()).with_intra_threads(1);
         Ok(Self(TextEmbedding::try_new_from_user_defined(model, options)?))
     }
 
