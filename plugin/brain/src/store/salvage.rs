@@ -130,11 +130,16 @@ impl Db<'_> {
     fn census(&self) -> (BTreeMap<i64, Option<Timestamp>>, bool) {
         let (mut places, mut is_whole) = (BTreeMap::new(), false);
         for way in ["NOT INDEXED", "INDEXED BY messages_by_time"] {
+            // A page that was cut short reads as blank rows, with no error.
+            let mut is_legible = true;
             let note = |row: &rusqlite::Row| {
-                places.insert(row.get(0)?, time_at(row, 1).ok());
+                let time = time_at(row, 1).ok();
+                is_legible &= time.is_some();
+                places.insert(row.get(0)?, time);
                 Ok(())
             };
-            is_whole |= self.each(&format!("SELECT seq, time FROM messages {way}"), [], note).is_ok();
+            let has_ended = self.each(&format!("SELECT seq, time FROM messages {way}"), [], note).is_ok();
+            is_whole |= has_ended && is_legible;
         }
         match self.last_seq() {
             Ok(last @ 1..=MOST_MESSAGES) if !is_whole => {
@@ -149,19 +154,23 @@ impl Db<'_> {
     fn salvage_messages(&self, wreck: &Db) -> Result<(Salvaged, Vec<(i64, MessageId)>)> {
         let (places, is_counted) = wreck.census();
         let backed_up = self.last_seq()?;
-        let (mut lost, mut added) = (Vec::new(), Vec::new());
+        let (mut lost, mut added, mut absent) = (Vec::new(), Vec::new(), 0);
         for (seq, time) in places {
             if let Some(message) = wreck.intact_message(seq) {
                 // Places are kept, so that they still tell what an older backup lacks.
                 self.run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'messages'", [seq - 1])?;
                 let admission = super::Admission { skip_extraction: true, ..Default::default() };
                 added.extend(self.add_message(&message, admission)?.then_some((seq, message.id)));
-            } else if seq > backed_up
-                && !matches!(wreck.number("SELECT count(*) FROM messages WHERE seq = ?", [seq]), Ok(0) if time.is_none())
-            {
-                lost.push(time);
+            } else if seq > backed_up {
+                match wreck.number("SELECT count(*) FROM messages WHERE seq = ?", [seq]) {
+                    Ok(0) if time.is_none() => absent += 1,
+                    _ => lost.push(time),
+                }
             }
         }
+        // A row that is not there was either deleted or blanked, and only a tombstone tells which.
+        let forgotten = wreck.tombstones().unwrap_or_default().len().saturating_sub(self.tombstones()?.len());
+        let is_counted = is_counted && absent <= forgotten;
         Ok((Salvaged { saved: added.len(), lost, is_counted, lost_facts: None }, added))
     }
 

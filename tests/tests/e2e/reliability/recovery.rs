@@ -131,7 +131,7 @@ fn text_that_rots_inside_a_sound_page_is_noticed_and_comes_back_from_the_backup(
 fn whatever_is_overwritten_or_cut_off_the_brain_comes_back_sound_and_claims_no_more_than_it_has() {
     let (mut memory, mut random) = (lived_in(30), fastrand::Rng::with_seed(3));
     let (path, whole, mut unharmed) = (memory.path(), fs::read(memory.path()).unwrap(), 0);
-    for round in 0..rounds(6) {
+    for round in 0..rounds(12) {
         // The format's number and the program's mark are left alone: changed, they rightly mean "not ours to touch".
         let (offset, length) = (random.usize(100..whole.len()), [1, 64, 4096, 40_000][random.usize(..4)]);
         fs::write(&path, if round % 3 == 2 { &whole[..offset] } else { &whole }).unwrap();
