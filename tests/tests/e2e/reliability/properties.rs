@@ -243,14 +243,11 @@ impl World {
             let (surface, reply) = (format!("{method} {request}"), self.ask(who, method, request));
             self.assert_own(audience, &surface, &reply.to_string());
             seen += &reply.to_string();
-            if let Some(start) = reply["prependContext"]
-                .as_str()
-                .and_then(|context| Some(&context[context.find("<causeway-anchor>")?..]))
-            {
-                assert!(
-                    start.chars().count() <= self.budget && start.matches("</causeway-anchor>").count() == 1,
-                    "{start}"
-                );
+            let (context, end) = (reply["prependContext"].as_str().unwrap_or_default(), "</causeway-anchor>");
+            if let Some(start) = context.find("<causeway-anchor>") {
+                // The briefing, which may follow, has a budget of its own.
+                let anchor = &context[start..context.rfind(end).unwrap() + end.len()];
+                assert!(anchor.chars().count() <= self.budget && anchor.matches(end).count() == 1, "{anchor}");
             }
         }
         let own = self.secrets.iter().filter(|secret| secret.audience == audience && audience != NOBODY);
