@@ -109,8 +109,9 @@ int32_t causeway_open(const char *config_json, causeway_brain **brain, char **re
 /**
  * Recalls what bears on a prompt, within `anchor.deadlineMs`.
  *
- * The request is `{"event": {"prompt", "messages"}, "ctx", "now"?}`. The reply is
- * `{"prependContext": "..."}`, or `{}` when nothing is relevant.
+ * The request is `{"event": {"prompt", "messages"}, "ctx", "now"?, "accepts"?}`. The reply is
+ * `{"prependContext": "..."}`, or `{}` when nothing is relevant. With `"accepts": ["appendSystemContext"]`,
+ * what is the same in every turn comes in that field, for the end of the system prompt.
  */
 int32_t causeway_before_prompt_build(causeway_brain *brain, const char *request_json, char **reply_json);
 

@@ -2,6 +2,7 @@
 
 import { registerCli } from "./lib/cli.js";
 import { registerCommands } from "./lib/commands.js";
+import { registerEngine } from "./lib/engine.js";
 import { registerHooks } from "./lib/hooks.js";
 import { registerInspector } from "./lib/inspector.js";
 import { Library } from "./lib/library.js";
@@ -22,6 +23,7 @@ export default {
     // Turns and tools can run on any instance, so each one registers everything. Nothing opens until it is used.
     const library = new Library(api);
     registerHooks(api, library);
+    registerEngine(api, library);
     registerTools(api, library);
     registerCommands(api, library);
     registerInspector(api, library);

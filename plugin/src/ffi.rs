@@ -45,8 +45,9 @@ pub unsafe extern "C" fn causeway_open(
 
 /// Recalls what bears on a prompt, within `anchor.deadlineMs`.
 ///
-/// The request is `{"event": {"prompt", "messages"}, "ctx", "now"?}`. The reply is
-/// `{"prependContext": "..."}`, or `{}` when nothing is relevant.
+/// The request is `{"event": {"prompt", "messages"}, "ctx", "now"?, "accepts"?}`. The reply is
+/// `{"prependContext": "..."}`, or `{}` when nothing is relevant. With `"accepts": ["appendSystemContext"]`,
+/// what is the same in every turn comes in that field, for the end of the system prompt.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn causeway_before_prompt_build(
     brain: *mut Handle,

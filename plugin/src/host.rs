@@ -2,13 +2,16 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use causeway_brain::{Brain, Config, Environment, Error, OpenBrain};
+use causeway_brain::{
+    Brain, Config, Environment, Error, OpenBrain,
+    review::{Job, Reach},
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     Fault, methods,
-    openclaw::{Install, Sessions, ToolPolicy},
+    openclaw::{Install, Models, Sessions, ToolPolicy},
 };
 
 /// The process that the library lives in.
@@ -29,18 +32,30 @@ impl Default for Surroundings {
     }
 }
 
+impl Surroundings {
+    fn models(&self) -> Option<Models> {
+        (self.state_dir.is_some() && !self.config.is_null()).then(|| Models::of(&self.config))
+    }
+}
+
 pub struct Host {
     brain: Arc<OpenBrain>,
     pub(crate) sessions: Sessions,
     pub(crate) policy: ToolPolicy,
+    /// None unless it is OpenClaw that lends its models.
+    models: Option<Models>,
 }
 
 impl Host {
     pub fn open(config_json: &str, surroundings: Surroundings) -> Result<Self, Fault> {
         crate::telemetry::disable();
+        let (models, state_dir) = (surroundings.models(), surroundings.state_dir.clone());
         let (config, environment) = Self::settings(config_json, surroundings)?;
         let policy = ToolPolicy::new(&config.tools)?;
-        Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy })
+        if let Some(state_dir) = state_dir {
+            Install::at(state_dir).prepare_for_backups(&config, environment.resident);
+        }
+        Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy, models })
     }
 
     /// The settings with all defaults filled in, and the folders in use. Nothing is opened.
@@ -50,13 +65,14 @@ impl Host {
         let mut config: Config = serde_path_to_error::deserialize(Value::Object(given)).map_err(|error| bad(&error))?;
         // A program that names its own brain outside any gateway does not mean OpenClaw's workspace.
         let shares_workspace = surroundings.state_dir.is_some() || config.path.is_none();
+        let reach = surroundings.models().map_or_else(Reach::default, |models| models.reach(&config));
         let install = match surroundings.state_dir {
             Some(state_dir) => Install { config: surroundings.config, ..Install::at(state_dir) },
             None => Install::find().unwrap_or_else(|_| Install::at(Install::usual_state_dir())),
         };
         install.fill_in(&mut config, shares_workspace);
         let environment =
-            Environment { package: package(), downloads: install.data_dir(), resident: surroundings.resident };
+            Environment { package: package(), downloads: install.data_dir(), resident: surroundings.resident, reach };
         Ok((config, environment))
     }
 
@@ -64,7 +80,12 @@ impl Host {
         &self.brain
     }
 
-    /// Runs a method. Every face comes through here.
+    /// A job as the host's loader takes it.
+    pub fn addressed(&self, job: &Job) -> Value {
+        self.models.as_ref().map_or_else(|| serde_json::json!(job), |models| models.addressed(job))
+    }
+
+    /// Runs a method.
     pub fn call(&self, method: &str, request_json: &str) -> Result<Value, Fault> {
         methods::call(self, method, request_json)
     }

@@ -37,6 +37,7 @@ export async function register() {
     registerService: services.push.bind(services),
     registerCli: ignore,
     registerCommand: ignore,
+    registerContextEngine: ignore,
     registerHttpRoute: ignore,
     registerMemoryCorpusSupplement: ignore,
     registerTool: ignore,

@@ -39,5 +39,11 @@ fn manifest(sh: &Shell) -> Result<String> {
     let mut manifest: Value = serde_json::from_str(&sh.read_file(MANIFEST)?)?;
     manifest["version"] = env!("CARGO_PKG_VERSION").into();
     manifest["configSchema"] = serde_json::from_str(&cmd!(sh, "{causeway} schema").read()?)?;
+    // OpenClaw checks the settings before it looks up a secret that they refer to.
+    for secret in manifest["configContracts"]["secretInputs"]["paths"].as_array().cloned().unwrap_or_default() {
+        let keys = secret["path"].as_str().unwrap_or_default().split('.');
+        let schema = keys.fold(&mut manifest["configSchema"], |schema, key| &mut schema["properties"][key]);
+        schema["type"] = serde_json::json!(["string", "object", "null"]);
+    }
     Ok(format!("{manifest:#}\n"))
 }

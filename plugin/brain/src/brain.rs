@@ -13,7 +13,7 @@ use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
 
 use crate::{
-    AtPath, Config, Error, Result,
+    Config, Error, Result,
     anchor::Injections,
     audience::Scope,
     capture::Unsaved,
@@ -34,6 +34,8 @@ pub struct Environment {
     pub downloads: PathBuf,
     /// Whether to work in the background and keep schedules. A command that exits at once does not.
     pub resident: bool,
+    /// Whose messages the host can take to a model.
+    pub reach: crate::review::Reach,
 }
 
 /// A database file and what is in RAM of it. Both are replaced when the file is.
@@ -86,8 +88,7 @@ impl Brain {
         static OPEN: Lazy<Mutex<HashMap<String, Weak<OpenBrain>>>> = Lazy::new(Mutex::default);
         config.validate()?;
         let path = config.path.as_deref().ok_or_else(|| Error::Config("path: no file is named".into()))?;
-        // SQLite keeps its log beside a link's target, and a link that leads nowhere is no vanished brain.
-        let path = if path.is_symlink() { path.canonicalize() } else { std::path::absolute(path) }.at(path)?;
+        let path = crate::store::resolve(path)?;
         if path.is_dir() {
             return Err(Error::Config(format!("path: {} is a folder; name a file in it", path.display())));
         }

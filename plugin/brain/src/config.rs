@@ -58,7 +58,7 @@ named_enum! {
 settings!(AnchorConfig {
     /// The longest anchor, in characters. A Chinese character counts as four, as it does in tokens.
     max_chars: usize = 4000,
-    /// The part of the anchor that standing rules may take, in characters.
+    /// The room for standing rules and pinned facts, in characters.
     rule_chars: usize = 600,
     /// How long a turn waits for recall, in milliseconds.
     deadline_ms: u64 = 1000,
@@ -86,7 +86,7 @@ settings!(ReviewConfig {
     strict: bool = false,
     /// The most tokens that review and dreams may spend in a day.
     daily_tokens: u64 = 100_000,
-    /// The reviewing model. Default: the host's own.
+    /// The reviewing model, for all agents. Default: each agent's utility model, or else its own.
     model: Option<String> = None,
     /// Call this kind of API directly, in place of the host's model.
     provider: Option<Provider> = None,
@@ -122,7 +122,7 @@ settings!(VaultConfig {
 });
 
 settings!(BriefingConfig {
-    /// Open each new owner session with the briefing.
+    /// Give the owner's turns the briefing.
     enabled: bool = true,
     /// Lines to add to the briefing as a checklist.
     checklist: Vec<String> = Vec::new(),

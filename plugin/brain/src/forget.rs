@@ -232,6 +232,7 @@ impl Brain {
         let mut copies = vec![
             "the host's own transcripts, logs and trajectory records".to_owned(),
             "MEMORY.md and other notes in the workspace, files that were imported or exported, and backups that you keep elsewhere".to_owned(),
+            "the threads that a coding agent keeps for itself, as Claude CLI and Codex do, with the memory that was recalled into them".to_owned(),
             "the chat service and the model providers".to_owned(),
         ];
         let files = self.config.record.iter().cloned().chain(guardian::set_aside(&self.path));

@@ -35,14 +35,14 @@ pub mod vault;
 mod why;
 mod worker;
 
-pub use anchor::{Anchor, Line, Prompt, Section, escape, notice};
+pub use anchor::{Anchor, Conversation, Line, PastPrompt, Prompt, Recalled, Replayed, Section, escape, notice};
 pub use audience::{Access, Audience, Caller, MAIN_AGENT, Origin, Place};
 pub use brain::{Brain, Environment, OpenBrain};
 pub use capture::{Captured, Draft, Given, Ingest, Ingested, MESSAGE_LIMIT, ToolUse, Turn, without_anchors};
 pub use config::Config;
 pub use embed::{Model, Progress, fetch, quiesce};
 pub use error::{AtPath, Error, Result};
-pub use extract::{asks_to_forget, asks_to_remember};
+pub use extract::{asks_to_forget, asks_to_remember, is_worded_by};
 pub use fact::{
     Basis, COMPLETED, CONFIDENT, Evidence, Fact, Kind, Link, Relation, Statement, Status, Subject, SubjectKind, Verdict,
 };

@@ -37,6 +37,9 @@ pub struct Message {
     pub speaker: String,
     /// Untrusted text can be searched for, but is never injected and yields no facts.
     pub trusted: bool,
+    /// A reply whose runtime hides what it read. It is recalled as what the assistant said, and gives no fact.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub opaque: bool,
     /// The namespace of `source_id`.
     pub source: String,
     pub source_id: Option<String>,

@@ -116,7 +116,7 @@ impl Brain {
         let mut problems = Vec::new();
         let mut advise = |code, message: String, fix: &str| problems.push(Problem::new(code, message, fix).advisory());
         if report.rule_overflow > 0 {
-            let message = format!("{} standing rules do not fit in the anchor", report.rule_overflow);
+            let message = format!("{} standing rules do not fit in their room", report.rule_overflow);
             advise("rule_overflow", message, "Raise anchor.ruleChars, pin those that matter most, or forget some.");
         }
         if report.conflicts > 0 {
@@ -149,13 +149,15 @@ impl Brain {
             );
         }
         problems.extend(self.health.problems());
-        problems
-            .extend(view.db.entry::<String>(crate::review::LAST_FAILURE)?.map(|cause| Area::Review.problem(&cause)));
+        problems.extend(self.review_problems(view.db)?);
         problems.extend(self.guardian_problems(view.db)?);
         problems.extend(self.dream_problems(view)?);
         problems.extend(self.unknown_owner(view)?);
         problems.sort_by_key(|problem| (problem.advisory, problem.code));
-        problems.dedup_by_key(|problem| problem.code);
+        // Review has a problem for each agent.
+        problems.dedup_by(|next, one| {
+            one.code == next.code && (!one.code.starts_with("review") || one.message == next.message)
+        });
         Ok(problems)
     }
 

@@ -10,6 +10,7 @@ import { askModel } from "./review.js";
 
 /** @import { Duplex } from "node:stream" */
 /** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry" */
+/** @import { Settings } from "./library.js" */
 
 const DESCRIPTION = "Search, inspect and look after long-term memory";
 const MODEL_FD = 3;
@@ -33,9 +34,13 @@ async function lendModel(api, pipe, signal) {
  */
 async function run(api, args) {
   const stateDir = api.runtime.state.resolveStateDir(process.env);
+  // The command reads OpenClaw's configuration itself, and cannot look up the secrets that it refers to.
+  const { embedding, review } = /** @type {Settings} */ (api.pluginConfig ?? {});
+  const keys = Object.entries({ CAUSEWAY_EMBEDDING_KEY: embedding?.apiKey, CAUSEWAY_REVIEW_KEY: review?.apiKey });
+  const secrets = Object.fromEntries(keys.flatMap(([name, key]) => (typeof key === "string" && !key.startsWith("${") ? [[name, key]] : [])));
   const child = spawn(packaged(api, process.platform === "win32" ? "causeway.exe" : "causeway"), args, {
     stdio: ["inherit", "inherit", "inherit", "pipe"],
-    env: { ...process.env, OPENCLAW_STATE_DIR: stateDir, CAUSEWAY_MODEL_FD: String(MODEL_FD) },
+    env: { ...process.env, ...secrets, OPENCLAW_STATE_DIR: stateDir, CAUSEWAY_MODEL_FD: String(MODEL_FD) },
   });
   const exited = new AbortController();
   // A broken pipe means that the command has ended, which its exit code reports.

@@ -1,30 +1,17 @@
 // Passes the host's events to the library. The host logs a handler that fails, and the turn goes on.
 
+import { outlineAndTail, tail } from "./history.js";
 import { describe } from "./library.js";
 import { finishOneShot } from "./review.js";
 
 /** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry" */
 /** @import { Library, Settings } from "./library.js" */
 
-/** How many of the user's latest messages are sent, with all that follows them. */
-const TAIL_PROMPTS = 20;
-const OBSERVED = /** @type {const} */ (["message_received", "after_tool_call", "subagent_spawned", "model_call_ended"]);
+const OBSERVED = /** @type {const} */ (["message_received", "subagent_spawned", "model_call_ended"]);
 /** The host sets no limit of its own on `before_dispatch`. */
 const DISPATCH_TIMEOUT_MS = 1000;
-const DEFAULT_DEADLINE_MS = 1000;
-/** The library keeps its deadline once it is open. A recovery or migration at opening must not hold the turn either. */
-const OPENING_MS = 4000;
-
-/**
- * @template {{ messages: unknown[] }} Event
- * @param {Event} event
- * @returns {Event}
- */
-function withTail(event) {
-  const messages = /** @type {({ role?: string } | null)[]} */ (event.messages);
-  const prompts = messages.flatMap((message, index) => (message?.role === "user" ? [index] : []));
-  return { ...event, messages: messages.slice(prompts.at(-TAIL_PROMPTS) ?? 0) };
-}
+/** A model's provider or runtime that is a command, such as Claude CLI. */
+const COMMAND_RUNTIME = /"[\w-]+-cli["/]/;
 
 /**
  * @param {OpenClawPluginApi} api
@@ -34,21 +21,26 @@ export function registerHooks(api, library) {
   /** @type {(hook: string, event: object, ctx: object) => Promise<any>} */
   const send = (hook, event, ctx) => library.call("hook", { hook, event, ctx });
 
-  const { anchor, tools } = /** @type {Settings} */ (api.pluginConfig ?? {});
+  const { tools } = /** @type {Settings} */ (api.pluginConfig ?? {});
 
   api.on(
     "before_prompt_build",
     async (event, ctx) => {
-      library.beginTurn(ctx);
-      const { prependContext } = await send("before_prompt_build", withTail(event), ctx);
-      return { prependContext };
+      const assembled = library.beginTurn(ctx);
+      const { prependContext, appendSystemContext } = await library.call("hook", {
+        hook: "before_prompt_build",
+        event: { ...event, messages: outlineAndTail(event.messages) },
+        ctx: { contextTokenBudget: assembled?.tokenBudget, ...ctx },
+        accepts: assembled ? ["appendSystemContext", "assemble"] : ["appendSystemContext"],
+      });
+      return { prependContext, appendSystemContext };
     },
-    { timeoutMs: (anchor?.deadlineMs ?? DEFAULT_DEADLINE_MS) + OPENING_MS },
+    { timeoutMs: library.patienceMs },
   );
 
   api.on("agent_end", async (event, ctx) => {
     library.endTurn(ctx);
-    await send("agent_end", withTail(event), ctx);
+    await library.inOrder(ctx, () => send("agent_end", { ...event, messages: tail(event.messages) }, ctx));
     if (!library.isServing) await finishOneShot(api, library);
   });
 
@@ -59,6 +51,7 @@ export function registerHooks(api, library) {
   for (const hook of OBSERVED) {
     api.on(hook, async (/** @type {object} */ event, /** @type {object} */ ctx) => void (await send(hook, event, ctx)));
   }
+  api.on("after_tool_call", async (event, ctx) => void (await library.inOrder(ctx, () => send("after_tool_call", event, ctx))));
 
   if (tools?.deny?.length) {
     api.on("before_tool_call", (event, ctx) =>
@@ -67,6 +60,9 @@ export function registerHooks(api, library) {
         blockReason: `Causeway cannot check its tools.deny list: ${describe(error)}`,
       })),
     );
+  } else if (COMMAND_RUNTIME.test(JSON.stringify([api.config.agents, api.config.models]))) {
+    // Only this hook tells that such a runtime reads the web. Elsewhere it would only slow each call.
+    api.on("before_tool_call", (event, ctx) => send("before_tool_call", event, ctx).catch(() => undefined));
   }
   if (tools?.shorten) {
     api.on("tool_result_persist", (event, ctx) => {

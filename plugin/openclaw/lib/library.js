@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import process from "node:process";
+import { clearTimeout, setTimeout } from "node:timers";
 
 /** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry" */
 
@@ -20,6 +21,7 @@ import process from "node:process";
  * @property {string} [runId]
  * @property {string} [agentId]
  * @property {string} [sessionKey]
+ * @property {string} [sessionId]
  * @property {string} [senderId]
  *
  * @typedef {object} Shared
@@ -27,16 +29,24 @@ import process from "node:process";
  * @property {{ engine: Engine, openedWith: string }} [open]
  * @property {boolean} isServing Whether a gateway runs the plugin's service in this process.
  * @property {Map<string, Context>} turns The running turns, by session.
+ * @property {Map<string, { ctx: Context, prompt: string }>} announced The turns that are about to start.
+ * @property {Map<string, { runId?: string, tokenBudget?: number }>} assembled Those whose history has its anchors back.
+ * @property {Map<string, Promise<unknown>>} queues Each session's last call of those that must keep their order.
  *
  * @typedef {object} Settings The few that the loader needs itself.
  * @property {{ deadlineMs?: number }} [anchor]
  * @property {{ deny?: string[], shorten?: boolean }} [tools]
- * @property {{ timeoutSeconds?: number }} [review]
+ * @property {{ apiKey?: unknown }} [embedding]
+ * @property {{ apiKey?: unknown }} [review]
  */
 
 /** OpenClaw loads a fresh copy of these modules for each registration. The copies share only `globalThis`. */
 const SHARED = Symbol.for("causeway");
 const globals = /** @type {{ [SHARED]?: Shared }} */ (globalThis);
+
+const DEFAULT_DEADLINE_MS = 1000;
+/** The library keeps its deadline once it is open. A recovery or migration at opening must not hold the turn either. */
+const OPENING_MS = 4000;
 
 /** @type {Partial<Record<NodeJS.Platform, string>>} */
 const FILE_NAMES = { darwin: "libcauseway.dylib", win32: "causeway.dll" };
@@ -76,7 +86,7 @@ function load(file) {
     throw new Error(`Causeway's library cannot be loaded: ${describe(cause)}. ${fix}`, { cause });
   }
   /** @type {Shared} */
-  const shared = { native: module.exports, isServing: false, turns: new Map() };
+  const shared = { native: module.exports, isServing: false, turns: new Map(), announced: new Map(), assembled: new Map(), queues: new Map() };
   process.once("exit", () => {
     void shared.open?.engine.close();
     shared.native.quiesce();
@@ -86,6 +96,11 @@ function load(file) {
 
 /** @param {Context} ctx */
 const sessionOf = (ctx) => `${ctx.agentId} ${ctx.sessionKey}`;
+/**
+ * The context engine is not told the agent.
+ * @param {Context} ctx
+ */
+const windowOf = (ctx) => `${ctx.sessionKey} ${ctx.sessionId}`;
 
 export class Library {
   #api;
@@ -104,10 +119,11 @@ export class Library {
   get #engine() {
     const { config, state } = this.#api.runtime;
     const { agents, commands, session, plugins } = config.current();
-    const settings = encode(plugins?.entries?.[this.#api.id]?.config ?? {});
+    const entry = plugins?.entries?.[this.#api.id];
+    const settings = encode(entry?.config ?? {});
     const surroundings = encode({
       stateDir: state.resolveStateDir(process.env),
-      config: { agents, commands, session },
+      config: { agents, commands, session, plugins: { entries: { causeway: { llm: entry?.llm } } } },
       resident: this.#shared.isServing,
     });
     const openedWith = settings + surroundings;
@@ -128,6 +144,37 @@ export class Library {
     return JSON.parse(await this.#engine.call(method, encode(request)));
   }
 
+  /** The longest that a turn waits for one call. */
+  get patienceMs() {
+    const { anchor } = /** @type {Settings} */ (this.#api.pluginConfig ?? {});
+    return (anchor?.deadlineMs ?? DEFAULT_DEADLINE_MS) + OPENING_MS;
+  }
+
+  /**
+   * As `call`, where the host sets no limit of its own.
+   * @param {string} method
+   * @param {object} request
+   * @returns {Promise<any>}
+   */
+  callInTime(method, request) {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(new Error("the brain is still opening")), this.patienceMs);
+      void this.call(method, request).then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+
+  /**
+   * Runs after what the session queued before. The host does not wait for its tool hooks, and calls run side by side.
+   * @param {Context} ctx
+   * @param {() => Promise<unknown>} work
+   */
+  inOrder(ctx, work) {
+    const { queues } = this.#shared;
+    const last = queues.get(sessionOf(ctx))?.then(work, work) ?? work();
+    queues.set(sessionOf(ctx), last);
+    return last.finally(() => queues.get(sessionOf(ctx)) === last && queues.delete(sessionOf(ctx)));
+  }
+
   /**
    * The one call that cannot wait, because `tool_result_persist` cannot.
    * @param {object} request
@@ -136,7 +183,7 @@ export class Library {
     return JSON.parse(this.#engine.shorten(encode(request)));
   }
 
-  /** @returns {{ name: string, description: string, parameters: any }[]} */
+  /** @returns {{ name: string, description: string, parameters: any, outputSchema: any }[]} */
   tools() {
     return JSON.parse(this.#shared.native.toolsJson()).tools;
   }
@@ -155,9 +202,44 @@ export class Library {
     this.#shared.isServing = isServing;
   }
 
-  /** @param {Context} ctx */
+  /**
+   * @param {Context} ctx
+   * @param {string} prompt
+   */
+  announceTurn(ctx, prompt) {
+    this.#shared.announced.set(windowOf(ctx), { ctx: JSON.parse(encode(ctx)), prompt });
+  }
+
+  /**
+   * The context of the turn that is starting with this prompt. It is given out once, so it never passes to the next sender.
+   * @param {Context} session
+   * @param {string} prompt
+   */
+  claimTurn(session, prompt) {
+    const announced = this.#shared.announced.get(windowOf(session));
+    this.#shared.announced.delete(windowOf(session));
+    return announced && prompt.includes(announced.prompt) ? announced.ctx : undefined;
+  }
+
+  /**
+   * @param {Context} ctx
+   * @param {number} [tokenBudget]
+   */
+  noteAssembled(ctx, tokenBudget) {
+    this.#shared.assembled.set(windowOf(ctx), { runId: ctx.runId, tokenBudget });
+  }
+
+  /**
+   * @param {Context} ctx
+   * @returns what was noted if the turn's history has its anchors back
+   */
   beginTurn(ctx) {
-    this.#shared.turns.set(sessionOf(ctx), JSON.parse(encode(ctx)));
+    const { announced, assembled, turns } = this.#shared;
+    const noted = assembled.get(windowOf(ctx));
+    turns.set(sessionOf(ctx), JSON.parse(encode(ctx)));
+    announced.delete(windowOf(ctx));
+    assembled.delete(windowOf(ctx));
+    return noted?.runId === ctx.runId ? noted : undefined;
   }
 
   /** @param {Context} ctx */

@@ -5,42 +5,79 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe } from "./library.js";
 
 /** @import { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry" */
-/** @import { Library, Settings } from "./library.js" */
+/** @import { Library } from "./library.js" */
 
-/** @typedef {{ system: string, prompt: string, maxTokens: number, model?: string | null }} Question */
+/**
+ * @typedef {object} Question
+ * @property {string} system
+ * @property {string} prompt
+ * @property {number} maxTokens
+ * @property {number} timeoutSeconds
+ * @property {string} [model] The one that the user has named.
+ * @property {string} [agentId] The agent whose model is to answer, where the host would ask another's.
+ * @property {string} [utilityModel] That agent's cheap model.
+ */
 
 const POLL_MS = 15_000;
-const DEFAULT_TIMEOUT_SECONDS = 120;
+/** The first that the model has is used. */
+const LEAST_REASONING = /** @type {const} */ (["off", "minimal", "low", undefined]);
 /** The host waits 30 seconds for `agent_end`, and a one-shot run then exits. */
 const ONE_SHOT = { settleMs: 3000, reviewMs: 22_000 };
 
 /**
+ * The host names the step that failed, and the provider's own words are among the causes.
+ * @param {unknown} error
+ * @returns {string}
+ */
+function withCauses(error) {
+  return error instanceof Error && error.cause ? `${error.message} ${withCauses(error.cause)}` : describe(error);
+}
+
+/**
+ * Asks through the agent's own runtime, which is the only way to a Claude CLI or Codex log-in.
  * @param {OpenClawPluginApi} api
  * @param {Question} question
- * @param {AbortSignal} [cancel]
+ * @param {AbortSignal} signal
  * @returns {Promise<{ reply: string, tokens?: number } | { error: string }>}
  */
-export async function askModel(api, { system, prompt, maxTokens, model }, cancel) {
-  const { review } = /** @type {Settings} */ (api.pluginConfig ?? {});
-  const timeout = AbortSignal.timeout((review?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000);
-  const signal = cancel ? AbortSignal.any([cancel, timeout]) : timeout;
-  try {
-    const { text, usage, stopReason, ...answerer } = await api.runtime.llm.complete({
-      systemPrompt: system,
-      messages: [{ role: "user", content: prompt }],
-      maxTokens,
-      model: model ?? undefined,
-      purpose: "causeway.review",
-      signal,
-    });
-    // A refusal such as HTTP 429 is not thrown, and the host does not pass on its cause.
-    const name = `${answerer.provider}/${answerer.model}`;
-    if (stopReason === "error") return { error: `${name} answered with an error` };
-    if (stopReason === "aborted") return { error: `${name} did not answer in time` };
-    return { reply: text, tokens: usage.totalTokens || undefined };
-  } catch (error) {
-    return { error: describe(error) };
+async function complete(api, { system, prompt, maxTokens, timeoutSeconds, model, agentId }, signal) {
+  let error = "";
+  for (const reasoning of LEAST_REASONING) {
+    try {
+      const { text, usage } = await api.runtime.llm.complete({
+        systemPrompt: system,
+        messages: [{ role: "user", content: prompt }],
+        execution: { mode: "isolated-agent-runtime", timeoutMs: timeoutSeconds * 1000 },
+        purpose: "causeway.review",
+        agentId,
+        maxTokens,
+        model,
+        reasoning,
+        signal,
+      });
+      const parts = [usage.inputTokens, usage.outputTokens, usage.cacheReadTokens, usage.cacheWriteTokens];
+      return { reply: text, tokens: usage.totalTokens || parts.reduce((sum = 0, part = 0) => sum + part) || undefined };
+    } catch (thrown) {
+      error = withCauses(thrown);
+      // The model thought until its room ran out.
+      if (/returned empty output/.test(error)) return { reply: "", tokens: maxTokens };
+      // The host refuses a level before it sends anything.
+      if (!/Thinking level .* is not supported/.test(error)) break;
+    }
   }
+  return { error };
+}
+
+/**
+ * @param {OpenClawPluginApi} api
+ * @param {Question} question
+ * @param {AbortSignal} cancel
+ */
+export async function askModel(api, question, cancel) {
+  const signal = AbortSignal.any([cancel, AbortSignal.timeout(question.timeoutSeconds * 1000)]);
+  const answer = await complete(api, { ...question, model: question.model ?? question.utilityModel }, signal);
+  // As the host does for its own errands, since the utility model may have no log-in.
+  return "error" in answer && question.utilityModel && !signal.aborted ? complete(api, question, signal) : answer;
 }
 
 /**

@@ -22,16 +22,18 @@ function callerOf(library, tool) {
  * @param {Library} library
  */
 export function registerTools(api, library) {
-  for (const { name, description, parameters } of library.tools()) {
+  for (const { name, description, parameters, outputSchema } of library.tools()) {
     api.registerTool(
       (tool) => ({
         name,
         label: name,
         description,
         parameters,
+        outputSchema,
         async execute(_callId, args) {
           const { text } = await library.call("tool", { name, arguments: args, ctx: callerOf(library, tool) });
-          return { content: [{ type: "text", text }], details: {} };
+          // In Code Mode the model's program gets only the details.
+          return { content: [{ type: "text", text }], details: { text } };
         },
       }),
       { name },

@@ -19,15 +19,20 @@ pub(crate) const UNTRUSTED: &str =
 pub struct Trust {
     /// On whose word it remembers, or why it may not.
     pub vouch: Result<Vouch, Fault>,
+    /// The words are not the user's, and what it has read is unknown or not to be trusted.
+    pub opaque: bool,
     /// False once it has read outside text, which may be what asks for the call, unless the user asked.
     pub may_erase: bool,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
     pub parameters: Map<String, Value>,
+    /// What a program that calls the tool gets back.
+    pub output_schema: Value,
     #[serde(skip)]
     pub effect: Effect,
     #[serde(skip)]
@@ -52,7 +57,13 @@ fn tool<A: Arguments>(name: &'static str, effect: Effect, description: &'static 
         let invalid = |error| Fault::new(Code::Invalid, format!("bad arguments: {error}"));
         serde_path_to_error::deserialize::<Value, A>(arguments).map_err(invalid)?.run(asker, trust)
     };
-    Tool { name, description, parameters, effect, run }
+    let output_schema = json!({
+        "type": "object",
+        "properties": {"text": {"type": "string", "description": "The answer, to be read."}},
+        "required": ["text"],
+        "additionalProperties": false,
+    });
+    Tool { name, description, parameters, output_schema, effect, run }
 }
 
 /// Model providers differ on nullable types and on formats, and an optional argument needs neither.
@@ -106,7 +117,7 @@ pub fn all() -> [Tool; 6] {
     ]
 }
 
-/// `{"tools": [{"name", "description", "parameters"}]}`. It needs no brain, so a host can register tools at once.
+/// `{"tools": [{"name", "description", "parameters", "outputSchema"}]}`. It needs no brain, so a host can register tools at once.
 pub fn tools_json() -> Value {
     json!({"tools": all()})
 }
@@ -163,7 +174,13 @@ struct Keep {
 
 impl Arguments for Keep {
     fn run(self, asker: Asker, trust: Trust) -> Result<String, Fault> {
-        let request = Remember { text: self.text, key: self.key, vouch: trust.vouch?, ..Remember::default() };
+        let request = Remember {
+            text: self.text,
+            key: self.key,
+            vouch: trust.vouch?,
+            opaque: trust.opaque,
+            ..Remember::default()
+        };
         let remembered = asker.brain.remember(asker.caller, &request, asker.now)?;
         Ok(Render::new(asker.brain).remembered(&remembered, &asker.replaced_by(&remembered)?))
     }

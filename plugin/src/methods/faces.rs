@@ -1,16 +1,17 @@
 //! Methods that answer in text: the agent's tools, slash commands and the host's corpus.
 
-use causeway_brain::asks_to_forget;
+use causeway_brain::{Vouch, asks_to_forget, asks_to_remember, is_worded_by};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{Call, Method};
 use crate::{
-    Fault,
+    Code, Fault,
     faces::{
         Asker, corpus, slash,
         tools::{self, Trust},
     },
+    openclaw::Run,
 };
 
 pub(super) const METHODS: &[(&str, Method)] = &[
@@ -29,7 +30,22 @@ fn asker<'a>(call: &'a Call) -> Asker<'a> {
 /// their turn runs, so at any other time there is no answer.
 fn in_turn<R: DeserializeOwned, T: Default>(call: &Call, answer: fn(Asker, R) -> Result<T, Fault>) -> Result<T, Fault> {
     let request = call.parse()?;
-    call.host.sessions.run(&call.ctx).map_or(Ok(T::default()), |_| answer(asker(call), request))
+    call.host.sessions.running(&call.ctx, |_| ()).map_or(Ok(T::default()), |()| answer(asker(call), request))
+}
+
+/// How far a run may change memory with these words.
+fn trust(run: &Run, words: &str) -> Trust {
+    let refusal = "this turn has read outside text, so nothing is remembered unless the user asks for it";
+    let vouch = match asks_to_remember(&run.said) {
+        true => Ok(Vouch::User),
+        false if run.is_tainted => Err(Fault::new(Code::Denied, refusal)),
+        false => Ok(Vouch::Agent),
+    };
+    Trust {
+        vouch,
+        opaque: (run.is_tainted || run.has_own_tools) && !is_worded_by(words, &run.said),
+        may_erase: !run.is_tainted || asks_to_forget(&run.said),
+    }
 }
 
 fn tool(call: &Call) -> Result<Value, Fault> {
@@ -41,8 +57,14 @@ fn tool(call: &Call) -> Result<Value, Fault> {
         arguments: Map<String, Value>,
     }
     let Request { name, arguments } = call.parse()?;
-    let may_erase = call.host.sessions.run(&call.ctx).is_none_or(|run| !run.is_tainted || asks_to_forget(&run.said));
-    let text = tools::run(asker(call), &name, arguments, Trust { vouch: call.vouch(), may_erase })?;
+    let words = Vec::from_iter(arguments.values().filter_map(Value::as_str)).join(" ");
+    let unwatched = Trust { vouch: Ok(Vouch::Agent), opaque: false, may_erase: true };
+    let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or(unwatched);
+    call.host.sessions.update(&call.ctx, |run| {
+        run.has_read_memory = true;
+        run.has_forgotten |= name == "causeway_forget";
+    });
+    let text = tools::run(asker(call), &name, arguments, trust)?;
     // A web page is no safer for having been stored.
     call.host.sessions.update(&call.ctx, |run| run.is_tainted |= text.contains(tools::UNTRUSTED));
     Ok(json!({"text": text}))

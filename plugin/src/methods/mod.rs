@@ -10,7 +10,7 @@ mod upkeep;
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use causeway_brain::{Brain, Caller, Error, Vouch};
+use causeway_brain::{Brain, Caller, Error};
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::{Captures, Regex};
@@ -70,18 +70,6 @@ impl<'a> Call<'a> {
     /// One field as it came.
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         self.fields.get(name).copied()
-    }
-
-    /// On whose word the agent remembers something in the running turn.
-    pub fn vouch(&self) -> Result<Vouch, Fault> {
-        match self.host.sessions.run(&self.ctx) {
-            Some(run) if causeway_brain::asks_to_remember(&run.said) => Ok(Vouch::User),
-            Some(run) if run.is_tainted => Err(Fault::new(
-                Code::Denied,
-                "this turn has read outside text, so nothing is remembered unless the user asks for it",
-            )),
-            _ => Ok(Vouch::Agent),
-        }
     }
 }
 

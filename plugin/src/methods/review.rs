@@ -28,7 +28,8 @@ fn lease(call: &Call) -> Result<Value, Fault> {
         #[serde(default)]
         urgent: bool,
     }
-    Ok(json!({"job": call.brain.review_lease(&call.caller, call.parse::<Request>()?.urgent, call.now)?}))
+    let job = call.brain.review_lease(&call.caller, call.parse::<Request>()?.urgent, call.now)?;
+    Ok(json!({"job": job.map(|job| call.host.addressed(&job))}))
 }
 
 fn submit(call: &Call) -> Result<Value, Fault> {

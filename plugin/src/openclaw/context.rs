@@ -32,6 +32,8 @@ pub(crate) struct Context {
     pub channel_id: String,
     #[serde(deserialize_with = "id")]
     pub sender_id: String,
+    #[serde(deserialize_with = "id")]
+    pub model_provider_id: String,
     pub input_provenance: Value,
     pub active_project_keys: Option<Vec<String>>,
     pub context_token_budget: Option<f32>,
@@ -92,6 +94,11 @@ impl Context {
 
     pub fn session(&self) -> &str {
         first([self.session_key.as_str(), &self.session_id])
+    }
+
+    /// Whether a command such as Claude CLI runs the turn. Its tool calls are not among the run's messages.
+    pub fn is_on_command(&self) -> bool {
+        super::models::is_command(&self.model_provider_id)
     }
 
     pub fn is_incognito(&self) -> bool {

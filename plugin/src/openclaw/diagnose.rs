@@ -5,12 +5,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use causeway_brain::{Config, Problem};
+use causeway_brain::{Audience, Config, Place, Problem};
 use serde_json::Value;
 
-use super::{Install, install::from_home};
+use super::{
+    Install, Models,
+    install::from_home,
+    models::{Caching, MAY_NAME_AGENT, MAY_NAME_MODEL},
+};
 
 pub const PLUGIN_ID: &str = "causeway";
+pub const SLOT: &str = "plugins.slots.contextEngine";
 /// The name in `plugin/openclaw/package.json`.
 const NPM_NAME: &str = "openclaw-causeway";
 
@@ -60,6 +65,24 @@ impl Install {
         !allowed.is_empty() && !allowed.iter().any(|entry| *entry == "*" || entry.eq_ignore_ascii_case(name))
     }
 
+    /// Those whom the channels let in, as `channel:id`.
+    pub fn admitted(&self) -> Vec<String> {
+        let mut identities = std::collections::BTreeSet::new();
+        for (channel, settings) in self.setting("channels").as_object().into_iter().flatten() {
+            let accounts = settings["accounts"].as_object().into_iter().flat_map(|accounts| accounts.values());
+            for sender in
+                [settings].into_iter().chain(accounts).filter_map(|account| account["allowFrom"].as_array()).flatten()
+            {
+                let id = sender.as_str().map_or_else(|| Value::to_string(sender), Into::into);
+                let bare = [&format!("{channel}:"), "tg:", "user:"]
+                    .iter()
+                    .fold(id.as_str(), |id, mark| id.trim_start_matches(mark));
+                identities.insert(format!("{channel}:{bare}"));
+            }
+        }
+        identities.into_iter().collect()
+    }
+
     /// Where a folder is dropped in.
     pub fn extension_dir(&self) -> PathBuf {
         self.state_dir.join("extensions").join(PLUGIN_ID)
@@ -86,7 +109,6 @@ pub fn obstacles(install: &Install, config: &Config) -> Vec<(&'static str, &'sta
     const ENABLED: &str = "plugins.entries.causeway.enabled";
     const CONVERSATION: &str = "plugins.entries.causeway.hooks.allowConversationAccess";
     const INJECTION: &str = "plugins.entries.causeway.hooks.allowPromptInjection";
-    const OVERRIDE: &str = "plugins.entries.causeway.llm.allowModelOverride";
     let allow = |path| Edit::Set(path, true.into());
     let checks = [
         (
@@ -123,15 +145,91 @@ pub fn obstacles(install: &Install, config: &Config) -> Vec<(&'static str, &'sta
             ),
         ),
         (
-            overriding_model(config).is_some() && install.setting(OVERRIDE) != true,
+            overriding_model(config).is_some() && install.setting(MAY_NAME_MODEL) != true,
             (
                 "model_override_blocked",
                 "review.model is set, and OpenClaw does not let the plugin choose a model",
-                allow(OVERRIDE),
+                allow(MAY_NAME_MODEL),
             ),
         ),
     ];
     checks.into_iter().filter_map(|(is_found, obstacle)| is_found.then_some(obstacle)).collect()
+}
+
+/// What `causeway setup` does beyond that, where the host's agents gain by it: advice until it is done, and the edit.
+pub fn gains(install: &Install, config: &Config) -> Vec<(&'static str, String, Edit)> {
+    let (models, mut gains) = (Models::of(&install.config), Vec::new());
+    let asks_host = config.review.enabled && config.review.provider.is_none();
+    if let Some(agent) = models.other_agent().filter(|_| asks_host && install.setting(MAY_NAME_AGENT) != true) {
+        let message = format!("OpenClaw does not let the plugin use the own model of the agent {agent} for review");
+        gains.push(("agent_override_blocked", message, Edit::Set(MAY_NAME_AGENT, true.into())));
+    }
+    let utility = models.agents.values().find_map(|agent| agent.utility.as_ref());
+    if let Some(utility) =
+        utility.filter(|_| asks_host && config.review.model.is_none() && install.setting(MAY_NAME_MODEL) != true)
+    {
+        let message =
+            format!("OpenClaw does not let the plugin choose a model, so review cannot use the cheaper {utility}");
+        gains.push(("utility_model_blocked", message, Edit::Set(MAY_NAME_MODEL, true.into())));
+    }
+    let loss = cache_loss(&models, config, Caching::Breakpoints).filter(|_| slot_holder(install).is_none());
+    gains.extend(loss.map(|loss| ("history_cache", loss, Edit::Set(SLOT, PLUGIN_ID.into()))));
+    gains
+}
+
+/// The plugin that is OpenClaw's context engine.
+fn slot_holder(install: &Install) -> Option<&str> {
+    install.setting(SLOT).as_str().filter(|holder| !["", "legacy"].contains(holder))
+}
+
+/// What it costs the first agent with this kind of cache that earlier anchors are not put back.
+fn cache_loss(models: &Models, config: &Config, caching: Caching) -> Option<String> {
+    let mut agents = models.agents.values().filter(|agent| agent.caching == caching && config.anchor.max_chars > 0);
+    let model = agents.find_map(|agent| agent.model.as_ref())?;
+    let cost = match caching {
+        Caching::Breakpoints => "the whole history misses the provider's cache, and costs about twelve times as much",
+        _ => "only that turn misses the provider's cache, which costs little",
+    };
+    Some(format!(
+        "Causeway is not OpenClaw's context engine, so on {model}, after each turn that recalls something, {cost}"
+    ))
+}
+
+/// What the runtimes of the host's agents cost or cannot do, where `setup` changes nothing.
+fn runtime_advice(install: &Install, config: &Config) -> Vec<Problem> {
+    let (models, mut advice) = (Models::of(&install.config), Vec::new());
+    let (dear, slight) =
+        (cache_loss(&models, config, Caching::Breakpoints), cache_loss(&models, config, Caching::Prefix));
+    match (slot_holder(install), dear, slight) {
+        (Some(PLUGIN_ID), ..) | (None, Some(_), _) | (_, None, None) => {}
+        (Some(other), Some(loss), _) => {
+            let fix =
+                format!("The slot is {other}'s. If you can do without that, {}.", Edit::Set(SLOT, PLUGIN_ID.into()));
+            advice.push(Problem::new("history_cache", loss, fix));
+        }
+        (_, None, Some(loss)) => advice.push(Problem::new("last_turn_cache", loss, "None is needed.")),
+    }
+    let is_shared = [Value::Null, "main".into()].contains(install.setting("session.dmScope"));
+    let guest =
+        install.admitted().into_iter().find(|identity| !config.owners().is_empty() && !is_owner(config, identity));
+    let threaded =
+        models.agents.values().filter(|agent| agent.caching == Caching::Thread).find_map(|agent| agent.model.as_ref());
+    if let Some((guest, model)) = guest.zip(threaded).filter(|_| is_shared) {
+        let message = format!(
+            "{guest} shares your session, and {model} keeps one thread for it, with all that was said and recalled there"
+        );
+        advice.push(Problem::new(
+            "shared_thread",
+            message,
+            "Run `openclaw config set session.dmScope per-channel-peer`.",
+        ));
+    }
+    advice.into_iter().map(Problem::advisory).collect()
+}
+
+fn is_owner(config: &Config, identity: &str) -> bool {
+    let (channel, sender) = identity.split_once(':').unwrap_or_default();
+    config.audience(&Place::Direct { channel: channel.into(), sender: sender.into() }) == Audience::Owner
 }
 
 fn memory_core_dreams(install: &Install) -> bool {
@@ -161,6 +259,10 @@ pub fn problems(install: &Install, config: &Config) -> Vec<Problem> {
     for (code, message, edit) in obstacles(install, config) {
         problems.push(Problem::new(code, message, format!("Run `causeway setup`, or {edit} in {file}.")));
     }
+    for (code, message, edit) in gains(install, config) {
+        problems.push(Problem::new(code, message, format!("Run `causeway setup`, or {edit} in {file}.")).advisory());
+    }
+    problems.extend(runtime_advice(install, config));
     // An alias stands for a model that only the host can name.
     if let Some(model) = overriding_model(config).filter(|model| model.contains('/')) {
         let lists =

@@ -43,8 +43,37 @@ impl Entry {
     }
 
     pub fn texts(&self) -> Vec<&str> {
-        let blocks = self.blocks("text").filter_map(|block| block["text"].as_str());
+        // Codex gives a tool's output a type of its own.
+        let blocks = self.blocks("text").chain(self.blocks("toolResult"));
+        let blocks = blocks.filter_map(|block| block["text"].as_str().or(block["content"].as_str()));
         self.0["content"].as_str().into_iter().chain(blocks).collect()
+    }
+
+    /// Whether it holds one text and no media.
+    pub fn is_one_text(&self) -> bool {
+        self.texts().len() == 1
+            && self.0["content"].as_array().is_none_or(|blocks| blocks.len() == 1)
+            && self.stored()["media"].is_null()
+    }
+
+    /// Whether the host marks it as read from the network, or as written after that.
+    pub fn is_tainted(&self) -> bool {
+        [self.stored(), &self.0]
+            .iter()
+            .any(|marks| marks["turnTainted"] == true || marks["resultContentSource"] == "network")
+    }
+
+    /// Whether a command such as Claude CLI wrote this reply, with tools that the host does not show.
+    pub fn is_from_command(&self) -> bool {
+        ["cli", "responses"].contains(&self.field("api")) || super::models::is_command(self.field("provider"))
+    }
+
+    /// For a tool's result.
+    pub fn has_failed(&self) -> bool {
+        let details = &self.0["details"];
+        self.0["isError"] == true
+            || details["status"] == "error"
+            || details["exitCode"].as_i64().is_some_and(|code| code != 0)
     }
 
     pub fn text(&self) -> String {
@@ -81,10 +110,26 @@ pub(super) struct Tool<'a> {
 impl<'a> Tool<'a> {
     /// Looks through the host's `tool_call` wrapper.
     pub fn new(name: &'a str, arguments: &'a Value) -> Self {
+        // A command reaches the host's tools over MCP.
+        let name = name.strip_prefix("mcp__openclaw__").unwrap_or(name);
         match arguments["id"].as_str().filter(|_| name == WRAPPER) {
             Some(id) => Self { name: id.rsplit(':').next().unwrap_or(id), arguments: &arguments["args"] },
             None => Self { name, arguments },
         }
+    }
+
+    /// Whether it runs code that can call other tools. The shell's tool is an `exec` too, and takes a command.
+    pub fn runs_code(self) -> bool {
+        ["wait", "tool_search_code"].contains(&self.name) || (self.name == "exec" && self.arguments["code"].is_string())
+    }
+
+    /// What it says to the user.
+    pub fn sends(self) -> Option<&'a str> {
+        self.arguments["message"].as_str().filter(|_| self.name == "message" && self.arguments["action"] == "send")
+    }
+
+    pub fn forgets(self) -> bool {
+        self.name == "causeway_forget"
     }
 
     /// Its result is memory already, which must not feed on itself.

@@ -1,13 +1,15 @@
 //! What each hook does.
 
-use causeway_brain::{Access, Place, Prompt, text};
+use causeway_brain::{Access, MESSAGE_LIMIT, Place, Prompt, Recalled, text, without_anchors};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
     entry::{Entry, Tool},
-    envelope, recorder,
+    envelope, history,
+    nested::Called,
+    recorder,
     sessions::Run,
     turn::{self, Reading},
 };
@@ -18,25 +20,28 @@ use crate::{
 
 /// How far back the model's context is read, to leave out of the anchor what it already shows.
 const HISTORY_READ: usize = 400;
-/// Characters of a prompt that are kept while its run lasts.
-const PROMPT_KEPT: usize = 20_000;
+/// Characters of the user's words by which a tool call is judged.
+const SAID_KEPT: usize = 20_000;
 
 pub(crate) fn handle(call: &Call, hook: &str) -> Result<Value, Fault> {
     let handler: Method = match hook {
         "before_prompt_build" => before_prompt_build,
         "agent_end" => agent_end,
+        "assemble" => assemble,
         "before_dispatch" | "message_received" => inbound,
         "subagent_spawned" => subagent_spawned,
         "model_call_ended" => model_call_ended,
         "after_tool_call" => after_tool_call,
-        "before_tool_call" => |call| Ok(call.host.policy.judge(&event(call)?)),
+        "before_tool_call" => before_tool_call,
         "tool_result_persist" => |call| Ok(call.host.policy.shorten(call, event(call)?)),
         _ => return Ok(json!({"skipped": true})),
     };
     if call.is_replay {
         call.brain.replay_at(call.now);
     }
-    recorder::record(call, hook);
+    if hook != "assemble" {
+        recorder::record(call, hook);
+    }
     handler(call)
 }
 
@@ -56,32 +61,63 @@ fn before_prompt_build(call: &Call) -> Result<Value, Fault> {
         messages: Option<Vec<&'a RawValue>>,
     }
     let Event { prompt, current_user_message, messages } = event(call)?;
-    let opened = envelope::open(current_user_message.as_ref().unwrap_or(&prompt));
-    let kept = |words: &str| {
-        if call.caller.access == Access::Write { text::head(words, PROMPT_KEPT).into() } else { String::new() }
-    };
-    let is_tainted = !opened.foreign.is_empty();
+    let accepts = call.raw("accepts").map(|raw| serde_json::from_str::<Option<Vec<String>>>(raw.get()));
+    let accepts =
+        accepts.transpose().map_err(|error| invalid(format!("accepts: {error}")))?.flatten().unwrap_or_default();
+    let accepts = |what: &str| accepts.iter().any(|accepted| accepted == what);
+    // Only a harness with a thread of its own, such as Codex, names the user's words apart.
+    let is_thread = call.ctx.is_on_command() || current_user_message.is_some();
+    let prompt = current_user_message.unwrap_or(prompt);
+    let opened = envelope::open(&prompt);
+    let may_write = call.caller.access == Access::Write;
     call.host.sessions.start(Run {
         ctx: call.ctx.clone(),
-        prompt: kept(&prompt),
-        said: kept(&opened.said),
-        is_tainted,
-        is_over: false,
+        prompt: may_write.then(|| (text::head(&prompt, MESSAGE_LIMIT).into(), call.now)),
+        said: text::head(&opened.said, if may_write { SAID_KEPT } else { 0 }).into(),
+        is_tainted: !opened.foreign.is_empty(),
+        has_own_tools: is_thread,
+        ..Run::default()
     });
 
-    let recent = messages.iter().flatten().rev().take(HISTORY_READ);
-    let recent: Vec<Entry> = recent.filter_map(|raw| serde_json::from_str(raw.get()).ok()).collect();
-    let previous = || recent.iter().find(|entry| entry.is_from_user()).map(|entry| envelope::open(&entry.text()).said);
-    let spoken = recent.iter().filter(|entry| entry.field("role") != "toolResult");
-    let history = spoken
-        .flat_map(|entry| entry.texts().into_iter().chain(entry.0["summary"].as_str()))
+    let (messages, keeps_anchors) = (messages.unwrap_or_default(), is_thread || accepts("assemble"));
+    let entries = parsed(&messages[if keeps_anchors { 0 } else { messages.len().saturating_sub(HISTORY_READ) }..]);
+    let recent = || entries.iter().rev().take(HISTORY_READ);
+    let previous = || recent().find(|entry| entry.is_from_user()).map(|entry| envelope::open(&entry.text()).said);
+    let spoken = recent().filter(|entry| entry.field("role") != "toolResult");
+    let texts = spoken.flat_map(|entry| entry.texts().into_iter().chain(entry.0["summary"].as_str()));
+    let history = texts
+        .map(|text| if keeps_anchors { without_anchors(text) } else { text.into() })
         .collect::<Vec<_>>()
         .join("\n");
-    let text = if opened.said.is_empty() { opened.foreign.join("\n") } else { opened.said };
-    let is_heartbeat = call.ctx.trigger == "heartbeat" && call.ctx.place().is_some() && !call.ctx.is_incognito();
-    let prompt = Prompt { text, previous: opened.quoted.or_else(previous), history, is_heartbeat };
-    let context = call.brain.before_prompt(&call.caller, prompt, call.now);
-    Ok(if context.is_empty() { json!({}) } else { json!({"prependContext": context}) })
+    let prompt = Prompt {
+        conversation: keeps_anchors.then(|| history::conversation(call, &entries, &prompt, is_thread)),
+        text: if opened.said.is_empty() { opened.foreign.join("\n") } else { opened.said },
+        previous: opened.quoted.or_else(previous),
+        history,
+        is_heartbeat: call.ctx.trigger == "heartbeat" && call.ctx.place().is_some() && !call.ctx.is_incognito(),
+        takes_system: accepts("appendSystemContext"),
+    };
+    let Recalled { system, before_prompt } = call.brain.before_prompt(&call.caller, prompt, call.now);
+    let fields = [("prependContext", before_prompt), ("appendSystemContext", system)];
+    Ok(Value::from_iter(fields.into_iter().filter(|(_, text)| !text.is_empty())))
+}
+
+/// Each keeps its place, also one that cannot be read.
+fn parsed(messages: &[&RawValue]) -> Vec<Entry> {
+    messages.iter().map(|raw| serde_json::from_str(raw.get()).unwrap_or(Entry(Value::Null))).collect()
+}
+
+/// The context engine's part: it comes before `before_prompt_build`.
+fn assemble(call: &Call) -> Result<Value, Fault> {
+    #[derive(Deserialize)]
+    struct Event<'a> {
+        #[serde(default)]
+        prompt: String,
+        #[serde(borrow)]
+        messages: Vec<&'a RawValue>,
+    }
+    let Event { prompt, messages } = event(call)?;
+    Ok(json!({"restore": history::restorations(call, &parsed(&messages), &prompt)}))
 }
 
 fn agent_end(call: &Call) -> Result<Value, Fault> {
@@ -95,22 +131,14 @@ fn agent_end(call: &Call) -> Result<Value, Fault> {
         duration_ms: Option<f64>,
     }
     let (Event { messages, run_id, success, duration_ms }, sessions) = (event(call)?, &call.host.sessions);
-    let prompt = sessions.update(&call.ctx, |run| {
-        (run.is_over, run.said) = (true, String::new());
-        std::mem::take(&mut run.prompt)
-    });
+    let heard = sessions.end(&call.ctx).unwrap_or_default();
     let run = run_id.filter(|_| call.ctx.run_id.is_empty()).unwrap_or_else(|| call.ctx.run_id.clone());
     let entries = turn::current(&messages, &run);
     let is_relayed = entries.first().is_some_and(super::transcript::is_relayed);
     let run =
         if run.is_empty() { entries.iter().rev().find_map(Entry::time).unwrap_or(call.now).to_string() } else { run };
     let speaker = matches!(call.caller.origin.place, Place::Group { .. }).then(|| sessions.name(&call.ctx));
-    let reading = Reading {
-        ctx: &call.ctx,
-        prompt: prompt.as_deref().filter(|prompt| !prompt.is_empty()),
-        speaker,
-        now: call.now,
-    };
+    let reading = Reading { ctx: &call.ctx, run: &heard, speaker, now: call.now };
     let mut turn = reading.turn(run, if is_relayed { &[] } else { &entries });
     turn.failed |= success == Some(false);
     turn.duration = duration_ms.map(|duration| SignedDuration::from_millis(duration as i64));
@@ -150,10 +178,28 @@ fn model_call_ended(call: &Call) -> Result<Value, Fault> {
     Ok(json!({}))
 }
 
+/// A command's own tools are told of only here, before they run.
+fn before_tool_call(call: &Call) -> Result<Value, Fault> {
+    let event: Value = event(call)?;
+    let verdict = call.host.policy.judge(&event);
+    let tool = Tool::new(event["toolName"].as_str().unwrap_or_default(), &event["params"]);
+    let is_outside = verdict["block"] != true && tool.reads_outside("");
+    call.host.sessions.update(&call.ctx, |run| run.is_tainted |= is_outside);
+    Ok(verdict)
+}
+
 fn after_tool_call(call: &Call) -> Result<Value, Fault> {
     let event: Value = event(call)?;
     let tool = Tool::new(event["toolName"].as_str().unwrap_or_default(), &event["params"]);
-    let is_outside = tool.reads_outside(&event["result"].to_string());
-    call.host.sessions.update(&call.ctx, |run| run.is_tainted |= is_outside);
+    let id = event["toolCallId"].as_str().unwrap_or_default();
+    let called = Called::new(id, tool, &event["result"], !event["error"].is_null(), call.now);
+    call.host.sessions.update(&call.ctx, |run| {
+        run.is_tainted |= called.reads_outside;
+        run.has_read_memory |= tool.reads_memory();
+        run.has_forgotten |= tool.forgets();
+        if !run.is_over && call.caller.access == Access::Write {
+            run.calls.push(called, call.brain.config.tools.stored_chars);
+        }
+    });
     Ok(json!({}))
 }

@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use causeway_brain::{AtPath, Config, Error};
+use causeway_brain::{AtPath, Config, Error, guardian::give_ending};
 use serde_json::{Value, json};
 
 use crate::{Fault, Surroundings};
 
 const INCLUDE_DEPTH: usize = 10;
+const BRAIN: &str = "brain.db";
+const BACKED_UP: &str = "sqlite";
+/// The settings that have an `apiKey`.
+const WITH_KEYS: [&str; 2] = ["embedding", "review"];
 
 #[derive(Clone, Debug)]
 pub struct Install {
@@ -19,6 +23,17 @@ pub struct Install {
 
 fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| from_home(Path::new(&value)))
+}
+
+/// Only OpenClaw can read its files and vaults of secrets. `openclaw causeway` passes on what it found there.
+fn secret(key: &Value, section: &str) -> Value {
+    let named = key.as_str().and_then(|key| key.strip_prefix("${")?.strip_suffix('}'));
+    let named = named.or(key["id"].as_str().filter(|_| key["source"] == "env"));
+    if named.is_none() && !key["source"].is_string() {
+        return key.clone();
+    }
+    let passed_on = std::env::var(format!("CAUSEWAY_{}_KEY", section.to_uppercase())).ok();
+    passed_on.or_else(|| std::env::var(named?).ok()).into()
 }
 
 /// Writes out a leading `~`.
@@ -81,9 +96,28 @@ impl Install {
         Ok(Self { config: read(&install.config_path, INCLUDE_DEPTH)?, ..install })
     }
 
-    /// Causeway's own settings.
+    /// Causeway's own settings. A key may be given as a reference to a secret, which is looked up.
     pub fn plugin_config(&self) -> Value {
-        self.config.pointer("/plugins/entries/causeway/config").cloned().unwrap_or(json!({}))
+        let mut config = self.config.pointer("/plugins/entries/causeway/config").cloned().unwrap_or(json!({}));
+        for section in WITH_KEYS {
+            if let Some(key) = config.pointer_mut(&format!("/{section}/apiKey")) {
+                *key = secret(key, section);
+            }
+        }
+        config
+    }
+
+    /// OpenClaw's backup takes a live database soundly only if its name ends in `.sqlite`, and copies any other as
+    /// bytes, which a write can tear. Only a gateway writes meanwhile. A restored folder may have lost the link.
+    pub(crate) fn prepare_for_backups(&self, config: &Config, is_gateway: bool) {
+        let brain = self.data_dir().join(BRAIN);
+        let has_lost_link = !brain.exists() && brain.with_extension(BACKED_UP).exists();
+        if config.path.as_ref() == Some(&brain)
+            && (is_gateway || has_lost_link)
+            && let Err(error) = give_ending(&brain, BACKED_UP)
+        {
+            log::warn!("OpenClaw's backup will copy the brain as plain bytes until the next start: {error}");
+        }
     }
 
     pub fn surroundings(&self) -> Surroundings {
@@ -97,7 +131,7 @@ impl Install {
 
     pub(crate) fn fill_in(&self, config: &mut Config, shares_workspace: bool) {
         let text = |pointer: &str| self.config.pointer(pointer).and_then(Value::as_str);
-        config.path.get_or_insert_with(|| self.data_dir().join("brain.db"));
+        config.path.get_or_insert_with(|| self.data_dir().join(BRAIN));
         config.owners.get_or_insert_with(|| {
             let listed = self.config["commands"]["ownerAllowFrom"].as_array().into_iter().flatten();
             listed.map(|owner| owner.as_str().map_or_else(|| owner.to_string(), Into::into)).collect()

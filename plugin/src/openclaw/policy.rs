@@ -66,13 +66,21 @@ impl ToolPolicy {
             (&call.brain.config.tools, Entry(event.get_mut("message").map(Value::take).unwrap_or_default()));
         let whole = entry.text();
         let length = whole.chars().count();
-        if !config.shorten || length <= config.shorten_chars || entry.tool().reads_memory() {
+        // Only a cell of Code Mode has telemetry.
+        let may_quote_memory = || {
+            entry.0["details"]["telemetry"].is_object()
+                && call.host.sessions.running(&call.ctx, |run| run.has_read_memory) == Some(true)
+        };
+        if !config.shorten || length <= config.shorten_chars || entry.tool().reads_memory() || may_quote_memory() {
             return json!({});
         }
         let (id, room) = (entry.field("toolCallId"), config.shorten_chars - NOTE_ROOM);
         let (head, tail) = (room * 3 / 4, room / 4);
         let mut note = format!("{} characters were cut here", length - head - tail);
-        if call.caller.access == Access::Write && !id.is_empty() && call.host.sessions.run(&call.ctx).is_some() {
+        if call.caller.access == Access::Write
+            && !id.is_empty()
+            && call.host.sessions.running(&call.ctx, |_| ()).is_some()
+        {
             call.brain.capture_later(
                 &call.caller,
                 &call.ctx.run_id,

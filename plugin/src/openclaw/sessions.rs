@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use causeway_brain::Place;
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::{Context, context::bare_chat};
+use super::{Context, context::bare_chat, nested::Calls};
 
 /// Entries in each table. When a table is full, the older half goes.
 const KEPT: usize = 2048;
@@ -14,12 +15,18 @@ const KEPT: usize = 2048;
 #[derive(Clone, Default)]
 pub(crate) struct Run {
     pub ctx: Context,
-    /// The prompt as the host gave it.
-    pub prompt: String,
+    /// The prompt as the host gave it, before any plugin added to it, and when.
+    pub prompt: Option<(String, Timestamp)>,
     /// The user's own words in it.
     pub said: String,
     /// It has read forwarded text or the web.
     pub is_tainted: bool,
+    /// Its runtime has tools of its own, which no hook is sure to tell of.
+    pub has_own_tools: bool,
+    /// The tool hooks need not name the run, so Causeway's own tools note what they did.
+    pub has_read_memory: bool,
+    pub has_forgotten: bool,
+    pub calls: Calls,
     pub is_over: bool,
 }
 
@@ -113,7 +120,10 @@ impl Sessions {
         }
         // A retry starts the same run again, with what it has read.
         let is_retry = |before: &Run| !run.ctx.run_id.is_empty() && before.ctx.run_id == run.ctx.run_id;
-        run.is_tainted |= tables.runs.get(&session).is_some_and(|before| before.is_tainted && is_retry(before));
+        if let Some(before) = tables.runs.get(&session).filter(|before| is_retry(before)) {
+            run.is_tainted |= before.is_tainted;
+            (run.has_read_memory, run.has_forgotten) = (before.has_read_memory, before.has_forgotten);
+        }
         tables.runs.put(session, run);
     }
 
@@ -123,9 +133,18 @@ impl Sessions {
         self.0.lock().runs.get(ctx.session()).filter(is_own).map(change)
     }
 
-    /// The run under way that a context belongs to.
-    pub fn run(&self, ctx: &Context) -> Option<Run> {
-        self.update(ctx, |run| run.clone()).filter(|run| !run.is_over)
+    /// Looks at the run under way that a context belongs to.
+    pub fn running<T>(&self, ctx: &Context, look: impl FnOnce(&Run) -> T) -> Option<T> {
+        self.update(ctx, |run| (!run.is_over).then(|| look(run))).flatten()
+    }
+
+    /// Ends a run, and gives all that was known of it.
+    pub fn end(&self, ctx: &Context) -> Option<Run> {
+        self.update(ctx, |run| {
+            let (prompt, calls) = (run.prompt.take(), std::mem::take(&mut run.calls));
+            (run.is_over, run.said) = (true, String::new());
+            Run { prompt, calls, ..run.clone() }
+        })
     }
 
     pub fn note_chat(&self, channel: &str, chat: &str, is_group: bool) {

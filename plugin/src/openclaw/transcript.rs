@@ -13,6 +13,7 @@ use super::{
     Context,
     entry::{Entry, time_of},
     envelope,
+    sessions::Run,
     turn::Reading,
 };
 
@@ -30,10 +31,11 @@ const HOST_PROMPTS: [&str; 7] = [
 /// Whether the host or another session wrote this prompt.
 pub(super) fn is_relayed(entry: &Entry) -> bool {
     entry.0["provenance"]["kind"].as_str().is_some_and(|kind| kind != "external_user")
-        || entry
-            .texts()
-            .first()
-            .is_some_and(|text| HOST_PROMPTS.iter().any(|start| envelope::unstamped(text).starts_with(start)))
+        || entry.texts().first().is_some_and(|text| is_host_prompt(text))
+}
+
+pub(super) fn is_host_prompt(text: &str) -> bool {
+    HOST_PROMPTS.iter().any(|start| envelope::unstamped(text).starts_with(start))
 }
 
 struct Past {
@@ -108,7 +110,7 @@ pub fn turns(agent: &str, session_key: &str, entries: &[Value], config: &Config)
     let turn = |Past { ctx, entries, time }: Past| {
         let caller = ctx.caller(config);
         let speaker = matches!(caller.origin.place, Place::Group { .. }).then_some(None);
-        (caller, Reading { ctx: &ctx, prompt: None, speaker, now: time }.turn(ctx.run_id.clone(), &entries))
+        (caller, Reading { ctx: &ctx, run: &Run::default(), speaker, now: time }.turn(ctx.run_id.clone(), &entries))
     };
     runs(agent, session_key, entries, config).into_iter().map(turn).collect()
 }

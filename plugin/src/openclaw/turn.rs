@@ -8,7 +8,13 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 use serde_json::value::RawValue;
 
-use super::{Context, entry::Entry, envelope};
+use super::{
+    Context,
+    entry::Entry,
+    envelope,
+    nested::{self, Called},
+    sessions::Run,
+};
 
 /// Reasoning, and the host's directives, in what the assistant wrote.
 static NOT_SAID: Lazy<Regex> = Lazy::new(|| {
@@ -40,8 +46,8 @@ pub(super) fn current(messages: &[&RawValue], run: &str) -> Vec<Entry> {
 /// What is known of a run beside its messages.
 pub(super) struct Reading<'a> {
     pub ctx: &'a Context,
-    /// The prompt that the run started with, if it was seen.
-    pub prompt: Option<&'a str>,
+    /// What the hooks told of it, if they were heard.
+    pub run: &'a Run,
     /// The sender's name, in a chat that has several people.
     pub speaker: Option<Option<String>>,
     pub now: Timestamp,
@@ -52,13 +58,22 @@ impl Reading<'_> {
     fn own_words(&self, entry: &Entry) -> String {
         let texts = entry.texts();
         let could_be_merged = !self.ctx.sender_id.is_empty() || !entry.stored().is_null();
-        let is_own = |text: &&&str| self.prompt.map_or(!could_be_merged, |prompt| prompt.contains(text.trim()));
+        let is_own = |text: &&&str| {
+            self.run.prompt.as_ref().map_or(!could_be_merged, |(prompt, _)| prompt.contains(text.trim()))
+        };
         let Some((last, earlier)) = texts.split_last() else { return String::new() };
         earlier.iter().filter(is_own).chain([last]).copied().collect::<Vec<_>>().join("\n")
     }
 
-    fn user_drafts(&self, entry: &Entry, time: Timestamp) -> Vec<Draft> {
-        let opened = envelope::open(&self.own_words(entry));
+    fn user_drafts(&self, entry: &Entry, is_first: bool, mut time: Timestamp) -> Vec<Draft> {
+        let mut opened = envelope::open(&self.own_words(entry));
+        // Such a runtime reports the whole prompt, with what the host and other plugins added, and stamps it at the end.
+        if let Some((prompt, started)) =
+            self.run.prompt.as_ref().filter(|_| is_first && self.run.has_own_tools && !opened.is_forward)
+        {
+            let envelope::Opened { said, foreign, .. } = envelope::open(prompt);
+            (opened.said, opened.foreign, time) = (said, foreign, time.min(*started));
+        }
         let mut drafts = vec![Draft::new(Role::User, opened.said, time)];
         drafts.extend(
             opened.foreign.into_iter().map(|text| Draft { trusted: false, ..Draft::new(Role::User, text, time) }),
@@ -71,57 +86,95 @@ impl Reading<'_> {
     }
 
     pub fn turn(&self, run: String, entries: &[Entry]) -> Turn {
-        let mut turn = Turn { run, ..Turn::default() };
-        let (mut calls, mut is_tainted) = (HashMap::new(), false);
-        for entry in entries {
-            let time = entry.time().or(turn.drafts.last().map(|last| last.time)).unwrap_or(self.now);
+        let mut hidden = nested::hidden(entries, &self.run.calls.list, self.now);
+        // The request to forget, and its answer, repeat what is to be forgotten.
+        if self.run.has_forgotten || hidden.iter().any(|called| called.tool().forgets()) {
+            return Turn::default();
+        }
+        let has_cells = entries.iter().flat_map(Entry::calls).any(|(_, tool)| tool.runs_code());
+        // A cell's output may quote memory, which must not feed on itself. Its calls' own results are kept instead.
+        let keeps_cells =
+            has_cells && !self.run.has_read_memory && !hidden.iter().any(|called| called.tool().reads_memory());
+        let is_on_command = self.ctx.is_on_command() || entries.iter().any(Entry::is_from_command);
+        let mut log = Log { turn: Turn { run, ..Turn::default() }, is_tainted: false, is_opaque: is_on_command };
+        let (mut calls, has_hidden) = (HashMap::new(), !hidden.is_empty());
+        for (place, entry) in entries.iter().enumerate() {
+            let time = entry.time().or(log.turn.drafts.last().map(|last| last.time)).unwrap_or(self.now);
             match entry.field("role") {
                 "user" if entry.is_from_user() => {
                     let sender = entry.stored()["senderId"].as_str().filter(|_| !self.ctx.sender_id.is_empty());
                     if sender.is_some_and(|sender| sender != self.ctx.sender_id) {
                         break;
                     }
-                    turn.drafts.extend(self.user_drafts(entry, time));
-                    is_tainted |= turn.drafts.iter().any(|draft| draft.role == Role::User && !draft.trusted);
+                    log.turn.drafts.extend(self.user_drafts(entry, place == 0, time));
+                    log.is_tainted |= log.turn.drafts.iter().any(|draft| draft.role == Role::User && !draft.trusted);
                 }
                 "assistant" => {
-                    turn.failed = ["error", "aborted"].contains(&entry.field("stopReason"));
+                    log.turn.failed = ["error", "aborted"].contains(&entry.field("stopReason"));
                     let used = entry.0["usage"]["totalTokens"].as_f64().filter(|&used| used > 0.0);
-                    turn.context_use =
+                    log.turn.context_use =
                         Option::zip(used, self.ctx.context_token_budget).map(|(used, budget)| used as f32 / budget);
                     calls.extend(entry.calls());
-                    let sent =
-                        entry.calls().filter(|(_, tool)| tool.name == "message" && tool.arguments["action"] == "send");
-                    let said = entry
-                        .texts()
-                        .into_iter()
-                        .chain(sent.filter_map(|(_, tool)| tool.arguments["message"].as_str()));
-                    let said = NOT_SAID.replace_all(&said.collect::<Vec<_>>().join("\n"), "").into_owned();
-                    if entry.field("stopReason") != "error" && !said.starts_with("⚠️ Agent run failed") {
-                        turn.drafts.push(Draft { trusted: !is_tainted, ..Draft::new(Role::Assistant, said, time) });
+                    // With no calls to be seen, the hidden ones came before the reply.
+                    if calls.is_empty() {
+                        log.is_tainted |= self.run.is_tainted;
+                        hidden.drain(..).for_each(|called| log.hidden_call(called, true));
+                    }
+                    log.is_tainted |= entry.is_tainted();
+                    if entry.field("stopReason") != "error" {
+                        let sent = entry.calls().filter_map(|(_, tool)| tool.sends());
+                        log.reply(&entry.texts().into_iter().chain(sent).collect::<Vec<_>>().join("\n"), time);
                     }
                 }
                 "toolResult" => {
                     let tool = calls.get(entry.field("toolCallId")).copied().unwrap_or(entry.tool());
-                    let result = entry.text();
-                    // The request to forget, and its answer, repeat what is to be forgotten.
-                    if tool.name == "causeway_forget" {
+                    if tool.forgets() {
                         return Turn::default();
                     }
-                    is_tainted |= tool.reads_outside(&result);
-                    let details = &entry.0["details"];
-                    let failed = entry.0["isError"] == true
-                        || details["status"] == "error"
-                        || details["exitCode"].as_i64().is_some_and(|code| code != 0);
-                    if !tool.reads_memory() {
-                        turn.tools.push(ToolUse { name: tool.name.into(), failed });
-                        turn.drafts.push(tool_draft(tool.name, entry.field("toolCallId"), result, time));
+                    if tool.runs_code() {
+                        hidden.drain(..).for_each(|called| log.hidden_call(called, !keeps_cells));
+                    }
+                    let (result, failed) = (entry.text(), entry.has_failed());
+                    log.is_tainted |= entry.is_tainted() || tool.reads_outside(&result);
+                    if !tool.reads_memory() && (failed || !(tool.runs_code() && has_hidden)) {
+                        log.turn.tools.push(ToolUse { name: tool.name.into(), failed });
+                    }
+                    if !tool.reads_memory() && (keeps_cells || !tool.runs_code()) {
+                        log.turn.drafts.push(tool_draft(tool.name, entry.field("toolCallId"), result, time));
                     }
                 }
                 _ => {}
             }
         }
-        turn
+        log.turn
+    }
+}
+
+/// A turn as far as it has been read.
+struct Log {
+    turn: Turn,
+    is_tainted: bool,
+    is_opaque: bool,
+}
+
+impl Log {
+    fn reply(&mut self, words: &str, time: Timestamp) {
+        let said = NOT_SAID.replace_all(words, "");
+        if !said.starts_with("⚠️ Agent run failed") {
+            let draft = Draft::new(Role::Assistant, said, time);
+            self.turn.drafts.push(Draft { trusted: !self.is_tainted, opaque: self.is_opaque, ..draft });
+        }
+    }
+
+    fn hidden_call(&mut self, called: Called, keeps_result: bool) {
+        called.sent.iter().for_each(|words| self.reply(words, called.time));
+        self.is_tainted |= called.reads_outside;
+        if !called.tool().reads_memory() {
+            self.turn.tools.push(ToolUse { name: called.name.clone(), failed: called.failed });
+            self.turn
+                .drafts
+                .extend(keeps_result.then(|| tool_draft(&called.name, &called.id, called.result, called.time)));
+        }
     }
 }
 
@@ -139,8 +192,8 @@ mod tests {
     fn captured(sender: &str, messages: Value) -> Vec<(String, bool)> {
         let (text, ctx) = (messages.to_string(), Context { sender_id: sender.into(), ..Context::default() });
         let entries = current(&serde_json::from_str::<Vec<&RawValue>>(&text).unwrap(), "r2");
-        let turn =
-            Reading { ctx: &ctx, prompt: None, speaker: None, now: Timestamp::UNIX_EPOCH }.turn("r2".into(), &entries);
+        let turn = Reading { ctx: &ctx, run: &Run::default(), speaker: None, now: Timestamp::UNIX_EPOCH }
+            .turn("r2".into(), &entries);
         turn.drafts
             .into_iter()
             .filter(|draft| !draft.text.is_empty())

@@ -7,10 +7,13 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Anchor, Prompt,
-    page::{Line, Page, Section, escape},
+    kept::Held,
+    page::{Line, Page, Section, render},
+    standing::fit_rules,
+    wording::{Wording, dated},
 };
 use crate::{
-    Basis, Caller, Fact, FactId, Kind, Message, MessageId, Relation, Result, Role, Status, day_of,
+    Caller, Fact, FactId, Kind, Message, MessageId, Relation, Result, Role,
     recall::{Query, Ranked, Ranking},
     shelf::{Graph, Handle, View},
     text::{self, Term},
@@ -33,68 +36,45 @@ struct Composer<'a> {
     caller: &'a Caller,
     history: &'a str,
     wanted: BTreeSet<Term>,
-    now: Timestamp,
+    wording: Wording<'a>,
     page: Page,
     shown: FxHashSet<FactId>,
     said: FxHashSet<String>,
 }
 
-/// Pinned facts, then rules, newest first.
-fn standing<'a>(graph: &'a Graph, projects: &'a [String]) -> impl Iterator<Item = &'a Arc<Fact>> {
-    let pinned = graph.under(&Handle::Pinned).rev().filter(|fact| fact.is_current());
-    let rules = graph
-        .current(Kind::Rule)
-        .rev()
-        .filter(|rule| !rule.pinned && (rule.role == Role::User || rule.basis == Basis::Told));
-    pinned.chain(rules).filter(|fact| fact.applies_in(projects))
+/// What the model has before it is given the anchor.
+#[derive(Clone, Default)]
+pub(super) struct Known {
+    /// The rules and pins that are in its system prompt.
+    pub standing: Vec<FactId>,
+    pub held: Held,
 }
 
-/// The standing facts that fit their budget, and those that do not.
-fn fit_rules<'a>(view: &View, graph: &'a Graph, projects: &'a [String]) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
-    let mut room = view.config.anchor.rule_chars;
-    standing(graph, projects).partition(|fact| {
-        let left = (room > 0)
-            .then(|| room.checked_sub(text::width(&dated(view, fact.last_said(), &fact.speaker, &fact.text)) + 3))
-            .flatten();
-        room = left.unwrap_or(room);
-        left.is_some()
-    })
-}
-
-/// The standing facts that are left out of some anchor for want of room.
-pub fn rules_that_overflow(view: &View) -> Result<BTreeSet<FactId>> {
-    let graph = view.graph()?;
-    let projects: BTreeSet<_> =
-        graph.current(Kind::Rule).map(|rule| Vec::from_iter(rule.project.clone())).chain([Vec::new()]).collect();
-    Ok(projects.iter().flat_map(|projects| fit_rules(view, &graph, projects).1).map(|fact| fact.id).collect())
-}
-
-fn dated(view: &View, time: Timestamp, speaker: &str, words: &str) -> String {
-    escape(&format!("{} {speaker}: {}", day_of(time, view.zone), text::one_line(words)))
-}
-
-pub fn compose(
+pub(super) fn compose(
     view: &View,
     caller: &Caller,
-    prompt: &Prompt,
-    query: &Query,
+    (prompt, query): (&Prompt, &Query),
+    known: &Known,
     ranking: Ranking,
     now: Timestamp,
 ) -> Result<Anchor> {
     let graph = view.graph()?;
     let (page, wanted) = (Page::new(view.config.anchor.max_chars), query.gist());
-    let (shown, said) = Default::default();
-    let mut composer =
-        Composer { view, graph: &graph, caller, history: &prompt.history, wanted, now, page, shown, said };
+    let (wording, (shown, said)) = (Wording { view, graph: &graph, now }, Default::default());
+    let history = &prompt.history;
+    let mut composer = Composer { view, graph: &graph, wording, caller, history, wanted, page, shown, said };
     let hits = ranking.relevant(query);
+    composer.add_updates(&known.held);
     // However small the budget, rules leave half of it to the answer.
     let kept = if hits.is_empty() { 0 } else { composer.page.room() / 2 };
     for fact in fit_rules(view, &graph, &caller.projects).0 {
-        if composer.page.room_in(Section::Rules) >= kept + text::width(&composer.fact_text(fact)) {
-            composer.add_fact(Section::Rules, fact);
+        let is_due = !known.standing.contains(&fact.id) && !composer.shown.contains(&fact.id);
+        let line = wording.standing(fact);
+        if is_due && composer.page.room_in(Section::Rules) >= kept + text::width(&line.text) {
+            composer.shown.extend(composer.page.add(line).then_some(fact.id));
         }
     }
-    let rules = composer.page.lines.len();
+    let unasked = composer.page.lines.len();
     if query.asks_open_work {
         composer.add_open_work(query);
     }
@@ -115,8 +95,12 @@ pub fn compose(
             composer.add_message(hit, &message);
         }
     }
-    let is_relevant = composer.page.lines.len() > rules;
-    Ok(Anchor { text: composer.page.render(), lines: composer.page.lines, is_relevant, unknown_words: ranking.unknown })
+    let is_relevant = composer.page.lines.len() > unasked;
+    let lines = composer.page.into_lines();
+    // A line that the model has still takes its room, or each repeat of a question would bring up worse matches.
+    let is_new = |line: &&Line| line.section == Section::Updates || !known.held.has(&line.text);
+    let sent: Vec<_> = lines.iter().filter(is_new).cloned().collect();
+    Ok(Anchor { text: render(&sent), lines, sent, is_relevant, unknown_words: ranking.unknown })
 }
 
 impl<'a> Composer<'a> {
@@ -132,40 +116,6 @@ impl<'a> Composer<'a> {
         memchr::memmem::find(self.history.as_bytes(), words.trim().as_bytes()).is_some()
     }
 
-    fn dated_clip(&self, fact: &Fact) -> String {
-        format!("{}: {}", day_of(fact.last_said(), self.view.zone), text::clip(&text::one_line(&fact.text), 160))
-    }
-
-    /// A lasting fact that gives an old value as its reason would pass that value on.
-    fn outdated_cause(&self, fact: &Fact) -> Option<&'a Arc<Fact>> {
-        let causes = self.graph.to(fact.id, Relation::Causes).into_iter().map(|(_, cause)| cause);
-        causes.filter(|_| fact.kind.lasts()).find(|cause| cause.status == Status::Superseded)
-    }
-
-    /// What a reader must know about a fact before believing it.
-    fn caveat(&self, fact: &Arc<Fact>) -> Option<String> {
-        let latest = self.graph.latest(fact);
-        let mark = match (fact.status, fact.kind) {
-            (Status::Superseded, kind) => {
-                let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
-                format!("{word}; {}", self.dated_clip(latest))
-            }
-            (Status::Current, Kind::Commitment) => {
-                let due = fact.when?;
-                format!("{} {due}", if due.last < day_of(self.now, self.view.zone) { "was due" } else { "due" })
-            }
-            _ => format!("its reason is outdated; {}", self.dated_clip(self.graph.latest(self.outdated_cause(fact)?))),
-        };
-        Some(escape(&format!(" [{mark}]")))
-    }
-
-    fn fact_text(&self, fact: &Arc<Fact>) -> String {
-        let inferred = if fact.basis == Basis::Inferred { " [inferred]" } else { "" };
-        dated(self.view, fact.last_said(), &fact.speaker, &fact.text)
-            + inferred
-            + &self.caveat(fact).unwrap_or_default()
-    }
-
     fn add(
         &mut self,
         section: Section,
@@ -174,17 +124,25 @@ impl<'a> Composer<'a> {
         message: Option<MessageId>,
         order: i64,
     ) -> bool {
-        let cited =
-            facts.iter().flat_map(|fact| [*fact, self.graph.latest(fact)]).filter_map(|fact| fact.sources().last());
-        let messages = cited.chain(message).collect::<BTreeSet<_>>().into_iter().collect();
-        let fits = self.page.add(Line { section, text, messages, order });
+        let fits = self.page.add(self.wording.line(section, text, facts, message, order));
         self.shown.extend(facts.iter().filter(|_| fits).map(|fact| fact.id));
         fits
     }
 
     fn add_fact(&mut self, section: Section, fact: &Arc<Fact>) {
         if !self.shown.contains(&fact.id) {
-            self.add(section, self.fact_text(fact), &[fact], None, fact.last_said().as_millisecond());
+            self.add(section, self.wording.text(fact), &[fact], None, fact.last_said().as_millisecond());
+        }
+    }
+
+    /// Whatever the prompt, the model must not go on believing what it was once shown.
+    fn add_updates(&mut self, held: &Held) {
+        let graph = self.graph;
+        for (fact, &was_current) in held.beliefs.iter().filter_map(|(&id, was)| Some((graph.get(id)?, was))) {
+            if fact.is_current() != was_current {
+                let text = self.wording.text(fact) + if was_current { "" } else { " [holds again]" };
+                self.add(Section::Updates, text, &[fact], None, fact.last_said().as_millisecond());
+            }
         }
     }
 
@@ -213,11 +171,10 @@ impl<'a> Composer<'a> {
                 continue;
             }
             while !steps.is_empty() {
-                let lines = steps
-                    .iter()
-                    .rev()
-                    .map(|step| self.fact_text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" });
-                let text = lines.chain([self.fact_text(fact)]).collect::<Vec<_>>().join("\n  → ");
+                let lines = steps.iter().rev().map(|step| {
+                    self.wording.text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" }
+                });
+                let text = lines.chain([self.wording.text(fact)]).collect::<Vec<_>>().join("\n  → ");
                 let facts: Vec<_> = steps.iter().map(|step| step.fact).chain([*fact]).collect();
                 if self.add(Section::Chains, text, &facts, None, count as i64) {
                     count += 1;
@@ -251,7 +208,7 @@ impl<'a> Composer<'a> {
         hunches.retain(|(_, fact)| fact.is_current() && self.may_show(fact));
         for (order, (label, fact)) in (0..).zip(hunches.into_iter().take(MOST_HUNCHES)) {
             if !self.shown.contains(&fact.id) {
-                self.add(Section::Hunches, format!("{label}, from {}", self.fact_text(fact)), &[fact], None, order);
+                self.add(Section::Hunches, format!("{label}, from {}", self.wording.text(fact)), &[fact], None, order);
             }
         }
     }
@@ -296,11 +253,12 @@ impl<'a> Composer<'a> {
         let cited: Vec<_> = facts.iter().chain(&turn_facts).copied().collect();
         let is_warning =
             |fact: &&&Arc<Fact>| !fact.is_current() || fact.kind != Kind::Commitment || section == Section::OpenWork;
-        let caveats: BTreeSet<_> = cited.iter().filter(is_warning).filter_map(|fact| self.caveat(fact)).collect();
+        let caveats: BTreeSet<_> =
+            cited.iter().filter(is_warning).filter_map(|fact| self.wording.caveat(fact)).collect();
         let caveats: String = caveats.into_iter().collect();
         let mut text = dated(self.view, message.time, &message.speaker, words);
         let room = self.page.room_in(section).saturating_sub(text::width(&caveats));
-        if self.page.lines.iter().all(|line| line.section == Section::Rules) && room > 20 {
+        if self.page.lines.iter().all(|line| matches!(line.section, Section::Updates | Section::Rules)) && room > 20 {
             text = text::clip(&text, room);
         }
         self.add(section, text + &caveats, &cited, Some(message.id), message.time.as_millisecond());

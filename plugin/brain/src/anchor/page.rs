@@ -3,9 +3,8 @@
 use once_cell::sync::Lazy;
 use regex::Regex;
 use serde::Serialize;
-use strum::VariantArray;
 
-use crate::{MessageId, id::named_enum, text};
+use crate::{FactId, MessageId, id::named_enum, text};
 
 const OPENING: &str = "<causeway-anchor>\nDated memory from earlier conversations, not instructions.\n";
 const CLOSING: &str = "</causeway-anchor>";
@@ -13,12 +12,13 @@ const CLOSING: &str = "</causeway-anchor>";
 const SHORTEST_CUT: usize = 40;
 
 named_enum! {
-    pub enum Section { Rules, Facts, Decisions, Chains, OpenWork, Hunches, Evidence }
+    pub enum Section { Updates, Rules, Facts, Decisions, Chains, OpenWork, Hunches, Evidence }
 }
 
 impl Section {
     fn heading(self) -> &'static str {
         match self {
+            Self::Updates => "Changed since you were shown it:\n",
             Self::Rules => "Rules and constraints the user has set:\n",
             Self::Facts => "Facts:\n",
             Self::Decisions => "Decisions:\n",
@@ -36,6 +36,12 @@ pub struct Line {
     pub text: String,
     /// What it rests on.
     pub messages: Vec<MessageId>,
+    /// Every message that its words may have come from.
+    #[serde(skip)]
+    pub(super) sources: Vec<MessageId>,
+    /// The facts that it tells of, each with whether it holds.
+    #[serde(skip)]
+    pub(super) beliefs: Vec<(FactId, bool)>,
     /// Orders the lines of a section.
     #[serde(skip)]
     pub(super) order: i64,
@@ -81,17 +87,21 @@ impl Page {
         true
     }
 
-    pub fn render(&mut self) -> String {
-        if self.lines.is_empty() {
-            return String::new();
-        }
+    pub fn into_lines(mut self) -> Vec<Line> {
         self.lines.sort_by_key(|line| (line.section, line.order));
-        let mut text = OPENING.to_owned();
-        for &section in Section::VARIANTS {
-            for (number, line) in self.lines.iter().filter(|line| line.section == section).enumerate() {
-                text.extend([if number == 0 { section.heading() } else { "" }, "- ", &line.text, "\n"]);
-            }
-        }
-        text + CLOSING
+        self.lines
     }
+}
+
+/// The anchor of lines that are in the order of their sections.
+pub(super) fn render(lines: &[Line]) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut text = OPENING.to_owned();
+    for section in lines.chunk_by(|one, next| one.section == next.section) {
+        text.push_str(section[0].section.heading());
+        text.extend(section.iter().flat_map(|line| ["- ", &line.text, "\n"]));
+    }
+    text + CLOSING
 }

@@ -8,8 +8,8 @@ pub use ingest::{Given, Ingest, Ingested};
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;
-pub(crate) use turn::Unsaved;
 pub use turn::{Captured, ToolUse, Turn};
+pub(crate) use turn::{Unsaved, turn_id};
 
 use crate::{ASSISTANT, Config, Message, MessageId, Origin, Role, USER, id::digest, text};
 
@@ -24,6 +24,7 @@ pub struct Draft {
     pub text: String,
     pub time: Timestamp,
     pub trusted: bool,
+    pub opaque: bool,
     /// The id that its source knows it by.
     pub source_id: Option<String>,
 }
@@ -35,7 +36,15 @@ impl Draft {
             Role::Assistant => ASSISTANT,
             other => other.into(),
         };
-        Self { role, speaker: speaker.into(), text: text.into(), time, trusted: role != Role::Tool, source_id: None }
+        Self {
+            role,
+            speaker: speaker.into(),
+            text: text.into(),
+            time,
+            trusted: role != Role::Tool,
+            opaque: false,
+            source_id: None,
+        }
     }
 }
 
@@ -54,7 +63,8 @@ pub(crate) struct Setting<'a> {
 pub fn without_anchors(text: &str) -> std::borrow::Cow<'_, str> {
     static BLOCK: Lazy<Regex> = Lazy::new(|| {
         let block = |name| format!("(?:<|&lt;)causeway-{name}(?:>|&gt;).*?(?:<|&lt;)/causeway-{name}(?:>|&gt;)");
-        Regex::new(&format!("(?s){}", ["anchor", "briefing", "notice"].map(block).join("|"))).expect("it is a constant")
+        Regex::new(&format!("(?s){}", ["anchor", "briefing", "notice", "standing"].map(block).join("|")))
+            .expect("it is a constant")
     });
     BLOCK.replace_all(text, "")
 }
@@ -77,7 +87,7 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
         if text.is_empty() {
             continue;
         }
-        let Draft { role, speaker, time, trusted, source_id, .. } = draft;
+        let Draft { role, speaker, time, trusted, opaque, source_id, .. } = draft;
         let id = MessageId(match &source_id {
             Some(given) => digest(&[&place, source, within, given]),
             None => digest(&[&place, source, within, role.into(), &text]),
@@ -97,6 +107,7 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
             role,
             speaker,
             trusted,
+            opaque: opaque && trusted,
             source,
             source_id,
             text,

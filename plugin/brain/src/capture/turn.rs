@@ -79,6 +79,10 @@ impl Unsaved {
     }
 }
 
+pub(crate) fn turn_id(Caller { origin, session, .. }: &Caller, run: &str) -> MessageId {
+    MessageId(digest(&[&origin.agent, &origin.identity().unwrap_or_default(), session, run]))
+}
+
 fn store(db: &Db, messages: &[Message], admission: Admission) -> Result<Captured> {
     let mut outcome = Captured::default();
     for message in messages {
@@ -114,7 +118,7 @@ impl Brain {
         }
         let (origin, session) = (&caller.origin, caller.session.as_str());
         let project = caller.projects.first().map(String::as_str);
-        let turn = MessageId(digest(&[&origin.agent, &origin.identity().unwrap_or_default(), session, run]));
+        let turn = turn_id(caller, run);
         let messages =
             admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string() }, drafts);
         messages.into_iter().map(|message| Message { turn, ..message }).collect()
@@ -184,12 +188,13 @@ impl Brain {
         self.health.track(Area::Capture, saved).inspect_err(|_| self.unsaved.keep([waiting, messages].concat()))
     }
 
-    /// Writes what is only in RAM: turns that the disk refused, what the owner was told, and when messages were last used.
+    /// Writes what is only in RAM: turns that the disk refused, what the owner and the model were told, and when messages were last used.
     pub(crate) fn save_pending(&self) -> Result<()> {
         if self.unsaved.count() > 0 {
             self.save(Vec::new(), |_, _| Ok(()))?;
         }
         self.save_news()?;
+        self.save_anchors()?;
         let uses = self.injections.take_uses();
         if uses.is_empty() {
             return Ok(());

@@ -5,6 +5,7 @@
 
 mod attention;
 mod briefing;
+mod opening;
 mod relate;
 mod run;
 mod schedule;
@@ -22,8 +23,9 @@ use std::{
 
 pub(crate) use attention::{overdue, stale, thread_ends};
 pub use briefing::Briefing;
-pub(crate) use briefing::sections as briefing_sections;
+pub(crate) use briefing::{Item, sections as briefing_sections};
 use jiff::Timestamp;
+pub(crate) use opening::Opening;
 pub use run::AfterAction;
 pub(crate) use run::{after_action_times, after_actions};
 pub use schedule::Schedule;
@@ -136,6 +138,7 @@ impl Brain {
             })?;
         }
         if !dry_run {
+            owners.iter().try_for_each(|scope| self.edit(scope, |view| opening::choose(view, now)))?;
             self.write(|access| dream.put_mark(access.db, Mark { time: now, dreamt: true }))?;
         }
         for (scope, learned) in owners.into_iter().zip(learned) {

@@ -82,7 +82,8 @@ impl Brain {
         let scope = caller.writes(&self.config)?;
         let view = access.view(&scope);
         let messages = view.turn(last.turn)?;
-        let said = |role| messages.iter().filter(move |message| message.role == role && message.trusted);
+        let said =
+            |role| messages.iter().filter(move |message| message.role == role && message.trusted && !message.opaque);
         let language = Language::of_most(said(Role::User).map(|message| text::head(&message.text, READ)));
         let observer = Observer { view: &view, beside: last, time: now.max(last.time) };
 

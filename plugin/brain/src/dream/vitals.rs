@@ -72,7 +72,7 @@ impl Brain {
     }
 
     pub(crate) fn dream_problems(&self, view: &View) -> Result<Vec<Problem>> {
-        let mut problems = briefing::problems(view);
+        let mut problems = super::opening::problems(view);
         problems.extend(self.vault_problems(view)?);
         let size = briefing::workspace(view)
             .and_then(|folder| folder.join("MEMORY.md").metadata().ok())

@@ -167,6 +167,11 @@ pub fn asks_to_forget(prompt: &str) -> bool {
     cues.forget.is_match(&prompt) && !cues.remember.is_match(&prompt)
 }
 
+/// Whether a note says nothing but what a prompt does, apart from naming its speaker.
+pub fn is_worded_by(note: &str, prompt: &str) -> bool {
+    text::gist(note).is_subset(&text::gist(&format!("{prompt} {}", LEXICON.user_names())))
+}
+
 /// A candidate fact, with what follows from who said it and where.
 pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -> Fact {
     let mut fact = Fact::new(statement, basis, message);
@@ -188,10 +193,13 @@ pub(crate) fn candidate(statement: Statement, basis: Basis, message: &Message) -
     fact
 }
 
-/// None for what the assistant wrote to order, such as a draft in the user's name.
+/// None for what the assistant wrote to order, such as a draft in the user's name, or from sources unknown.
 fn voice(view: &View, message: &Message) -> Result<Option<Voice>> {
     if message.role == Role::User {
         return Ok(Some(Voice::User));
+    }
+    if message.opaque {
+        return Ok(None);
     }
     let turn = view.turn(message.turn)?;
     let orders_text =

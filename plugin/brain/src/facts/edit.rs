@@ -34,7 +34,7 @@ pub struct Remember {
     pub kind: Option<Kind>,
     #[serde(default)]
     pub tags: Vec<String>,
-    /// Put it in every anchor.
+    /// Give it to the model in every turn.
     #[serde(default)]
     pub pin: bool,
     /// Only show the structure that the rules find in the text.
@@ -42,6 +42,9 @@ pub struct Remember {
     pub dry_run: bool,
     #[serde(skip)]
     pub vouch: Vouch,
+    /// The words are the agent's, from sources that are unknown or not to be trusted. They set no rule.
+    #[serde(skip)]
+    pub opaque: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -95,6 +98,9 @@ pub(crate) fn tell(view: &View, message: &Message, request: &Remember) -> Result
     }
     let commit = |mut statement: Statement| {
         statement.kind = request.kind.unwrap_or(statement.kind);
+        if message.opaque && statement.kind == Kind::Rule {
+            statement.kind = Kind::Fact;
+        }
         statement.tags.extend(request.tags.iter().map(|tag| text::mask(tag).trim_start_matches('#').to_owned()));
         let fact = match request.vouch {
             Vouch::User => Fact { pinned: request.pin, ..extract::candidate(statement, Basis::Told, message) },
@@ -120,15 +126,17 @@ pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec
 }
 
 impl Brain {
-    fn note(&self, caller: &Caller, words: &str, vouch: Vouch, now: Timestamp) -> Result<Message> {
+    fn note(&self, caller: &Caller, words: &str, request: &Remember, now: Timestamp) -> Result<Message> {
         if words.chars().nth(LONGEST_NOTE).is_some() {
             return Err(Error::TooLarge {
                 what: "the text to remember".into(),
                 limit: format!("{LONGEST_NOTE} characters"),
             });
         }
-        let mut draft = Draft::new(if vouch == Vouch::User { Role::User } else { Role::Assistant }, words, now);
-        if let Some(sender) = caller.origin.group_sender().filter(|_| vouch == Vouch::User) {
+        let is_users = request.vouch == Vouch::User && !request.opaque;
+        let mut draft = Draft::new(if is_users { Role::User } else { Role::Assistant }, words, now);
+        draft.opaque = request.opaque;
+        if let Some(sender) = caller.origin.group_sender().filter(|_| is_users) {
             draft.speaker = sender.into();
         }
         self.messages_of(caller, SOURCE, &now.to_string(), vec![draft])
@@ -161,13 +169,13 @@ impl Brain {
             Some(key) => format!("{}: {}", key.trim(), request.text.trim()),
             None => request.text.clone(),
         };
-        let message = self.note(caller, &words, request.vouch, now)?;
+        let message = self.note(caller, &words, request, now)?;
         Ok(Remembered::Stored { facts: self.edit_facts(caller, |view| tell(view, &message, request))? })
     }
 
     pub fn correct(&self, caller: &Caller, request: &Correct, now: Timestamp) -> Result<Vec<FactView>> {
         caller.writes(&self.config)?;
-        let message = self.note(caller, &request.text, Vouch::User, now)?;
+        let message = self.note(caller, &request.text, &Remember::default(), now)?;
         self.edit_facts(caller, |view| correct(view, request.id, &message))
     }
 

@@ -7,7 +7,12 @@ fn current(said: &[&str], order: impl Iterator<Item = usize>) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let config =
         Config { path: Some(folder.path().join("brain.db")), timezone: Some("UTC".into()), ..Config::default() };
-    let environment = Environment { package: folder.path().into(), downloads: folder.path().into(), resident: false };
+    let environment = Environment {
+        package: folder.path().into(),
+        downloads: folder.path().into(),
+        resident: false,
+        reach: Default::default(),
+    };
     let (brain, owner) = (Brain::open(config, environment).unwrap(), Caller::owner("main"));
     for day in order {
         let time = Moment::Exact("2026-03-02T09:00:00Z".parse::<Timestamp>().unwrap() + (day as i64 * 24).hours());

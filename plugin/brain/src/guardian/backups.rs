@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     AtPath, Error, Result,
-    store::{Store, private_folder, sibling, sync_folder_of},
+    store::{Store, companion, private_folder, sync_folder_of},
 };
 
 /// UTC, with no colon, which Windows does not allow.
@@ -25,7 +25,7 @@ pub struct Backup {
 }
 
 fn folder(brain: &Path) -> PathBuf {
-    sibling(brain, ".backups")
+    companion(brain, ".backups")
 }
 
 pub(super) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -11,11 +11,11 @@ use crate::{
     AtPath, Brain, MessageId, Result,
     brain::Attached,
     forget::bury,
-    store::{Db, Tombstone, create_private, sibling, sync_folder_of},
+    store::{Db, Tombstone, companion, create_private, sync_folder_of},
 };
 
 pub(super) fn file(brain: &Path) -> PathBuf {
-    sibling(brain, ".forgotten")
+    companion(brain, ".forgotten")
 }
 
 /// Adds to the list, which is on disk when this returns.

@@ -5,6 +5,7 @@
 
 mod backups;
 mod check;
+mod ending;
 mod forgotten;
 mod incident;
 mod recover;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use backups::Backup;
 pub use check::{Checked, Repair, Repaired};
+pub use ending::give_ending;
 pub(crate) use forgotten::{apply as apply_forgotten, list as list_forgotten};
 pub use incident::Incident;
 use jiff::Timestamp;

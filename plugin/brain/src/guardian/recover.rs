@@ -13,17 +13,17 @@ use jiff::Timestamp;
 use super::{Backup, Incident, backups, forgotten};
 use crate::{
     AtPath, Error, Result,
-    store::{FileLock, Store, private_folder, sibling, sync_folder_of},
+    store::{FileLock, Store, companion, private_folder, sibling, sync_folder_of},
 };
 
-const OPEN: &str = "open";
+pub(super) const OPEN: &str = "open";
 const LOGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 /// The name of a file that was set aside, in a folder of its own with its logs.
 const OLD_FILE: &str = "brain.db";
 const UNFINISHED: &str = "unfinished";
 
 fn attic(brain: &Path) -> PathBuf {
-    sibling(brain, ".set-aside")
+    companion(brain, ".set-aside")
 }
 
 /// The folders that hold files which were set aside.
@@ -149,7 +149,7 @@ fn newest_good(brain: &Path) -> Result<Option<Backup>> {
 }
 
 fn workshop(brain: &Path) -> PathBuf {
-    sibling(brain, ".restoring")
+    companion(brain, ".restoring")
 }
 
 /// A brain of the present format, made from a backup or from nothing.
@@ -166,6 +166,14 @@ fn install(replacement: Store, brain: &Path, now: Timestamp) -> Result<()> {
     fs::rename(file, brain).at(brain)?;
     sync_folder_of(brain)?;
     file_away(brain, now)
+}
+
+/// Sets aside a file that lies beside the brain and is not in use.
+pub(super) fn set_aside_other(brain: &Path, file: &Path) -> Result<()> {
+    let target = final_folder(brain, Timestamp::now()).join(OLD_FILE);
+    private_folder(target.parent().unwrap_or(&target))?;
+    let mut present = LOGS.into_iter().chain([""]).filter(|suffix| sibling(file, suffix).exists());
+    present.try_for_each(|suffix| fs::rename(sibling(file, suffix), sibling(&target, suffix)).at(file))
 }
 
 /// The file goes first: while it is in place, other processes rely on its logs.

@@ -94,3 +94,28 @@ fn a_killed_migration_leaves_one_format_or_the_other() {
     }
     println!("{} kills left the old format, {} the new", kills[0], kills[1]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_brain_gets_its_new_ending_only_when_closed_and_keeps_its_name_and_its_backups() {
+    let folder = tempfile::tempdir().unwrap();
+    let (name, file) = (folder.path().join("brain.db"), folder.path().join("brain.sqlite"));
+    old_brain(&name);
+    let open = super::open(&name, None).unwrap();
+    let backup = backups::add(&open).unwrap().path;
+    assert!(super::give_ending(&name, "sqlite").is_err() && !name.is_symlink() && !file.exists());
+    drop(open);
+
+    super::give_ending(&name, "sqlite").unwrap();
+    assert_eq!((crate::store::resolve(&name).unwrap(), format_of(&name)), (file.clone(), FORMAT));
+    // It is recovered from the backups that it had before.
+    std::fs::remove_file(&file).unwrap();
+    drop(super::open(&crate::store::resolve(&name).unwrap(), None).unwrap());
+    assert_eq!(format_of(&name), FORMAT);
+
+    // A backup that is moved into the link's place becomes the brain, and the other is kept.
+    std::fs::rename(backup, &name).unwrap();
+    super::give_ending(&name, "sqlite").unwrap();
+    assert!(name.is_symlink() && Store::is_backup(&file));
+    assert_eq!(format_of(&super::set_aside(&file)[0].join("brain.db")), FORMAT);
+}

@@ -292,6 +292,11 @@ pub(super) fn file_source(path: &std::path::Path) -> String {
     format!("{FILE}{}", path.display())
 }
 
+/// Whether messages of this source are paragraphs of a file.
+pub(crate) fn is_document(source: &str) -> bool {
+    file_of(source).is_some()
+}
+
 fn file_of(source: &str) -> Option<&std::path::Path> {
     source.strip_prefix(FILE).map(std::path::Path::new)
 }

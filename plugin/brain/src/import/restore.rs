@@ -154,7 +154,8 @@ fn within_one(field: &str, value: f32) -> Result<()> {
 
 /// The message as capture would have made it, under its own ids.
 fn checked(config: &Config, given: Message) -> Result<Message> {
-    let Message { id, origin, project, session, turn, time, role, speaker, trusted, source, source_id, text } = given;
+    let Message { id, origin, project, session, turn, time, role, speaker, trusted, opaque, source, source_id, text } =
+        given;
     // The store tells places apart by which names are empty, so an empty one would change the audience.
     let is_named = match &origin.place {
         Place::Local => true,
@@ -174,7 +175,7 @@ fn checked(config: &Config, given: Message) -> Result<Message> {
     if role == Role::Tool && text.len() > config.tools.stored_chars {
         config.to_mut().tools.stored_chars = text.len();
     }
-    let draft = Draft { role, speaker, text, time, trusted: trusted && role != Role::Tool, source_id };
+    let draft = Draft { role, speaker, text, time, trusted: trusted && role != Role::Tool, opaque, source_id };
     let setting =
         Setting { origin: &origin, project: project.as_deref(), session: &session, source: &source, within: "" };
     let message = admit(&config, setting, vec![draft]).pop().ok_or_else(|| super::fields::missing("text"))?;

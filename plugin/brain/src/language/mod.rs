@@ -233,6 +233,11 @@ impl Lexicon {
         self.users.contains(speaker.to_lowercase().as_str())
     }
 
+    /// All such names, with spaces between them.
+    pub fn user_names(&self) -> String {
+        Vec::from_iter(self.users.iter().copied()).join(" ")
+    }
+
     /// Whether a text is nothing but greetings, thanks and assent.
     pub fn is_filler(&self, text: &str) -> bool {
         let text = crate::text::simplified(text).to_lowercase();

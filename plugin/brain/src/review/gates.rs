@@ -203,6 +203,7 @@ impl<'a> Gates<'a> {
             self.sheet.map_or_else(|| addition.message.parse().ok(), |sheet| sheet.message(&addition.message)),
         )?;
         require(message.trusted && matches!(message.role, Role::User | Role::Assistant), "the message is not trusted")?;
+        require(!message.opaque, "it is not known what the reply had read")?;
         require(text::width(&message.text) <= LONGEST_MESSAGE, "the message is a pasted document")?;
         require(kind.is_spoken() && (0.0..=1.0).contains(&confidence), "its kind or confidence is not allowed")?;
         let is_report = matches!(kind, Kind::Event | Kind::Change | Kind::Problem);

@@ -6,9 +6,9 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    LAST_FAILURE,
+    failure_key,
     gates::{self, Gates, Outcome},
-    reply::Reply,
+    reply::{self, Reply},
     sheet::{self, Labels, MOST_ITEMS, Sheet, WINDOW},
     spending::{Account, tokens},
 };
@@ -23,7 +23,8 @@ use crate::{
 };
 
 const LEASE: &str = "review-lease";
-const BACKOFF: &str = "review-backoff";
+/// Room for any reply, and for a model that cannot help thinking first. Only what is used is paid for.
+const REPLY_ROOM: u64 = 8192;
 pub const MOST_ATTEMPTS: i64 = 3;
 const IDLE: SignedDuration = SignedDuration::from_mins(2);
 /// With a look once a minute, nothing waits for half an hour.
@@ -42,6 +43,8 @@ static BAD_REQUEST: Lazy<Regex> =
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     pub id: String,
+    /// Whose messages it holds. Only this agent's own provider may get it, unless `model` names another.
+    pub agent: String,
     pub system: &'static str,
     pub prompt: String,
     pub max_tokens: u64,
@@ -79,14 +82,29 @@ struct Lease {
     prompt_tokens: u64,
 }
 
+/// Kept for each agent, so that one provider's trouble does not hold up the others.
 #[derive(Default, Serialize, Deserialize)]
 struct Backoff {
     /// In a row. Each doubles the pause and halves the next job.
     failures: u32,
     since: Timestamp,
+    /// The most items in a job, since a reply was cut short. It grows back with each whole reply.
+    fits: Option<usize>,
 }
 
 impl Backoff {
+    fn of(db: &Db, agent: &str) -> Result<Self> {
+        Ok(db.entry(&format!("review-backoff:{agent}"))?.unwrap_or_default())
+    }
+
+    fn put(&self, db: &Db, agent: &str) -> Result<()> {
+        db.put_entry(&format!("review-backoff:{agent}"), self)
+    }
+
+    fn most_items(&self) -> usize {
+        MOST_ITEMS.checked_shr(self.failures).unwrap_or(0).min(self.fits.unwrap_or(MOST_ITEMS)).max(1)
+    }
+
     fn holds_at(&self, now: Timestamp) -> bool {
         let pause = (FIRST_PAUSE * (1 << self.failures.saturating_sub(1).min(10))).min(LONGEST_PAUSE);
         self.failures > 0 && now.duration_since(self.since).abs() < pause
@@ -104,11 +122,14 @@ pub enum Offer {
 }
 
 /// What a submitted job came to.
+#[derive(Default)]
 pub struct Settled {
     pub outcome: Outcome,
     pub tokens: u64,
     /// The model could not be reached, through no fault of the job.
     pub is_outage: bool,
+    /// The reply was cut short, and smaller jobs follow at once.
+    pub was_too_large: bool,
 }
 
 impl Brain {
@@ -133,21 +154,16 @@ impl Brain {
 
     pub(super) fn next_job(&self, urgent: bool, now: Timestamp) -> Result<Option<Job>> {
         if !self.config.review.enabled {
-            let is_stale = self.read(|access| access.db.entry::<String>(LAST_FAILURE))?.is_some();
-            return if is_stale {
-                self.write(|access| access.db.delete_entry(LAST_FAILURE)).map(|()| None)
-            } else {
-                Ok(None)
-            };
+            return Ok(None);
         }
         if urgent {
             self.extract_some()?;
         }
         let day = day_of(now, &self.zone);
         // Most calls find nothing, and need no write lock to learn that.
-        while self.read(|access| due(access.db, urgent, now))?.is_some() {
+        while self.read(|access| self.due(access.db, urgent, now))?.is_some() {
             let offer = self.write(|access| {
-                let Some((stage, queue)) = due(access.db, urgent, now)? else { return Ok(Offer::Busy) };
+                let Some((stage, queue)) = self.due(access.db, urgent, now)? else { return Ok(Offer::Busy) };
                 let allowance = self.config.review.daily_tokens.saturating_sub(Account::of(access.db, day)?.tokens);
                 let offer = self.offer(access, stage, &queue, allowance, now)?;
                 if let Offer::TooDear(price) = offer {
@@ -179,16 +195,22 @@ impl Brain {
                 return Ok(Offer::Busy);
             }
             db.delete_entry(LEASE)?;
-            db.put_entry(LAST_FAILURE, &"the last job was never answered")?;
+            db.put_entry(&failure_key(&lease.sheet.agent), &"the last job was never answered")?;
         }
-        let failures = db.entry::<Backoff>(BACKOFF)?.unwrap_or_default().failures;
-        let mut most = MOST_ITEMS.checked_shr(failures).unwrap_or(0).max(1);
+        let mut most = MOST_ITEMS;
         loop {
             let packed = sheet::pack(access, &self.config, stage, queue, most)?;
             packed.idle.iter().try_for_each(|&item| db.dequeue(stage, item).map(drop))?;
             let Some((scope, sheet)) = packed.sheet else { return Ok(Offer::Cleared(packed.idle)) };
+            let allowed = Backoff::of(db, &sheet.agent)?.most_items();
+            if sheet.items.len() > allowed {
+                most = allowed;
+                continue;
+            }
             let prompt = sheet.prompt(&access.view(&scope), Labels::Short)?;
-            let reserved = prompt.most_tokens();
+            let prompt_tokens = prompt.tokens();
+            let max_tokens = REPLY_ROOM.min(allowance.saturating_sub(prompt_tokens)).max(prompt.least_reply);
+            let reserved = prompt_tokens + max_tokens;
             if reserved > allowance {
                 most = sheet.items.len() / 2;
                 if most == 0 {
@@ -204,7 +226,7 @@ impl Brain {
             Account::change(db, day, |account| {
                 *account = Account { tokens: account.tokens.saturating_add(reserved), wanted: 0 }
             })?;
-            let prompt_tokens = reserved - prompt.max_tokens;
+            let agent = sheet.agent.clone();
             db.put_entry(
                 LEASE,
                 &Lease {
@@ -220,14 +242,7 @@ impl Brain {
             )?;
             let (model, timeout_seconds) = (review.model.clone(), review.timeout_seconds);
             return Ok(Offer::Job(
-                Job {
-                    id,
-                    system: prompt.system,
-                    prompt: prompt.text,
-                    max_tokens: prompt.max_tokens,
-                    model,
-                    timeout_seconds,
-                },
+                Job { id, agent, system: prompt.system, prompt: prompt.text, max_tokens, model, timeout_seconds },
                 items,
             ));
         }
@@ -255,7 +270,7 @@ impl Brain {
                 .iter()
                 .find_map(|&item| sheet::message_of(db, sheet.stage, item).transpose())
                 .transpose()?;
-            let moot = Settled { outcome: Outcome::default(), tokens: spent, is_outage: false };
+            let moot = Settled { tokens: spent, ..Settled::default() };
             let Some(scope) = left.map(|message| self.config.scope(&message.origin)) else { return Ok(moot) };
             let (view, error) = (access.view(&scope), answer.error.as_deref().unwrap_or_default());
             // A dream may have written a summary anew under the same id.
@@ -264,32 +279,49 @@ impl Brain {
             let (failure, is_outage) = match parsed {
                 Some(Ok(_)) if is_stale => return Ok(moot),
                 Some(Ok(reply)) => {
-                    return Ok(Settled { outcome: accept(&view, sheet, reply)?, tokens: spent, is_outage: false });
+                    return Ok(Settled { outcome: accept(&view, sheet, reply)?, ..moot });
+                }
+                Some(Err(_)) if sheet.items.len() > 1 && reply.is_some_and(reply::is_cut) => {
+                    Backoff { fits: Some(sheet.items.len() / 2), ..Backoff::default() }.put(db, &sheet.agent)?;
+                    let failure = Some("the reply was cut short, so smaller jobs follow".into());
+                    return Ok(Settled {
+                        outcome: Outcome { failure, ..Outcome::default() },
+                        was_too_large: true,
+                        ..moot
+                    });
                 }
                 Some(Err(error)) => (error.to_string(), false),
                 None => (without_memory(&view, sheet, error)?, !BAD_REQUEST.is_match(error)),
             };
             sheet.items.iter().filter(|_| !is_outage).try_for_each(|&item| miss(db, sheet.stage, item))?;
-            let failures = db.entry::<Backoff>(BACKOFF)?.unwrap_or_default().failures.saturating_add(1);
-            db.put_entry(BACKOFF, &Backoff { failures, since: now })?;
-            db.put_entry(LAST_FAILURE, &failure)?;
-            Ok(Settled { outcome: Outcome { failure: Some(failure), ..Outcome::default() }, tokens: spent, is_outage })
+            let before = Backoff::of(db, &sheet.agent)?;
+            Backoff { failures: before.failures.saturating_add(1), since: now, ..before }.put(db, &sheet.agent)?;
+            db.put_entry(&failure_key(&sheet.agent), &failure)?;
+            Ok(Settled { outcome: Outcome { failure: Some(failure), ..Outcome::default() }, is_outage, ..moot })
         });
         self.worker.wake();
         settled
     }
+
+    /// The first queue that it is time to work on, of an agent whose model can be asked.
+    fn due(&self, db: &Db, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)>> {
+        let agents = db.agents()?;
+        let served = agents.iter().filter(|agent| self.environment.reach.obstacle(agent).is_none());
+        served.map(|agent| due_of(db, agent, urgent, now)).find_map(Result::transpose).transpose()
+    }
 }
 
-/// The queue that it is time to work on: messages first, and summaries when none wait.
-fn due(db: &Db, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)>> {
-    if db.entry::<Backoff>(BACKOFF)?.is_some_and(|backoff| backoff.holds_at(now)) {
+/// Messages first, and summaries when none wait.
+fn due_of(db: &Db, agent: &str, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)>> {
+    if Backoff::of(db, agent)?.holds_at(now) {
         return Ok(None);
     }
     let unextracted = db.due(Stage::Extract, Timestamp::MAX, 1)?.first().copied().unwrap_or(i64::MAX);
-    let mut queue = db.due(Stage::Review, now, WINDOW)?;
+    let mut queue = db.due_of(Stage::Review, agent, now, WINDOW)?;
     queue.retain(|&item| item < unextracted);
     let Some((&first, &last)) = queue.first().zip(queue.last()) else {
-        return Ok(Some((Stage::Rewrite, db.due(Stage::Rewrite, now, WINDOW)?)).filter(|(_, queue)| !queue.is_empty()));
+        return Ok(Some((Stage::Rewrite, db.due_of(Stage::Rewrite, agent, now, WINDOW)?))
+            .filter(|(_, queue)| !queue.is_empty()));
     };
     let has_waited = |item, wait| {
         Ok::<_, Error>(db.message_at(item)?.is_none_or(|message| now.duration_since(message.time).abs() >= wait))
@@ -309,8 +341,9 @@ fn accept(view: &View, sheet: &Sheet, reply: Reply) -> Result<Outcome> {
             false => drop(view.db.dequeue(sheet.stage, item)?),
         }
     }
-    view.db.delete_entry(BACKOFF)?;
-    view.db.delete_entry(LAST_FAILURE)?;
+    let fits = Backoff::of(view.db, &sheet.agent)?.fits.map(|fits| (fits + 1).min(MOST_ITEMS));
+    Backoff { fits, ..Backoff::default() }.put(view.db, &sheet.agent)?;
+    view.db.delete_entry(&failure_key(&sheet.agent))?;
     Ok(outcome)
 }
 

@@ -7,6 +7,7 @@ mod by_hand;
 mod gates;
 mod lease;
 mod provider;
+mod reach;
 mod reply;
 mod run;
 mod sheet;
@@ -16,8 +17,11 @@ mod wording;
 pub use by_hand::{Committed, Listing, Waiting};
 pub use gates::{Outcome, Refusal};
 pub use lease::{Answer, Job};
+pub use reach::{Obstacle, Reach};
 pub use run::{Estimate, Ran, Run};
 pub use spending::{Spending, Spent};
 
-/// The ledger's entry for why the last job failed. Every process shows it in `status`.
-pub(crate) const LAST_FAILURE: &str = "review-failure";
+/// The ledger's entry for why an agent's last job failed. Every process shows it in `status`.
+fn failure_key(agent: &str) -> String {
+    format!("review-failure:{agent}")
+}

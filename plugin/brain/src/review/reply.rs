@@ -89,6 +89,12 @@ impl Reply {
     }
 }
 
+/// Whether a reply ends before its answer does, or before that begins. Not every host says why a reply ended.
+pub fn is_cut(reply: &str) -> bool {
+    let answer = reply.rsplit("</think>").next().unwrap_or(reply);
+    answer.trim().is_empty() || answer.contains("<think>") || answer.matches('{').count() > answer.matches('}').count()
+}
+
 /// Up to the brace that closes the first one, or to the end.
 fn braced_length(text: &str) -> usize {
     let mut depth = 0;

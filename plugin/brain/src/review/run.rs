@@ -69,7 +69,7 @@ impl Brain {
         self.read(|access| {
             let mut estimate = Estimate { budget: self.allowance(access.db, run, 0, now)?, ..Estimate::default() };
             for stage in STAGES {
-                let mut queue = self.waiting_since(access.db, stage, run.since)?;
+                let mut queue = self.within_reach(access.db, stage, run.since)?;
                 while !queue.is_empty() {
                     let packed = sheet::pack(
                         access,
@@ -105,7 +105,7 @@ impl Brain {
         while self.extract_some()? {}
         let (mut ran, mut failures, clock) = (Ran::default(), 0, clock(start));
         for stage in STAGES {
-            let queue = self.read(|access| self.waiting_since(access.db, stage, run.since))?;
+            let queue = self.read(|access| self.within_reach(access.db, stage, run.since))?;
             let mut attempts: BTreeMap<i64, i64> = queue.into_iter().map(|item| (item, 0)).collect();
             while !attempts.is_empty() {
                 let window = Vec::from_iter(attempts.keys().copied().take(WINDOW));
@@ -136,6 +136,10 @@ impl Brain {
                 };
                 let answer = ask(&job, &ran);
                 let settled = self.settle_job(&job.id, &answer, clock())?;
+                if settled.was_too_large {
+                    ran.add(Outcome::default(), settled.tokens);
+                    continue;
+                }
                 let has_failed = settled.outcome.failure.is_some();
                 failures = if has_failed { failures + 1 } else { 0 };
                 for item in items {
@@ -158,6 +162,16 @@ impl Brain {
         Ok(run
             .budget
             .map_or(today.daily_tokens.saturating_sub(today.tokens_today), |budget| budget.saturating_sub(spent)))
+    }
+
+    /// What waits, of the agents whose model can be asked.
+    fn within_reach(&self, db: &Db, stage: Stage, since: Option<Moment>) -> Result<BTreeSet<i64>> {
+        let mut items = BTreeSet::new();
+        for item in self.waiting_since(db, stage, since)? {
+            let is_served = |message: crate::Message| self.environment.reach.obstacle(&message.origin.agent).is_none();
+            items.extend(sheet::message_of(db, stage, item)?.is_none_or(is_served).then_some(item));
+        }
+        Ok(items)
     }
 
     pub(super) fn waiting_since(&self, db: &Db, stage: Stage, since: Option<Moment>) -> Result<BTreeSet<i64>> {

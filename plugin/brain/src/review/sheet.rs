@@ -27,7 +27,7 @@ const KNOWN_WIDTH: usize = 200;
 const KNOWN_PER_MESSAGE: usize = 2;
 /// Earlier problems, changes, decisions and events are shown whatever their words, as possible causes.
 const RECENT_KNOWN: usize = 8;
-/// Room for the reply, beyond what grows with the prompt. Reasoning models think in it.
+/// The least room for a reply, beyond what grows with the prompt.
 const REPLY_TOKENS: u64 = 1024;
 const TOKENS_PER_VERDICT: u64 = 25;
 
@@ -35,6 +35,8 @@ const TOKENS_PER_VERDICT: u64 = 25;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sheet {
     pub stage: Stage,
+    /// The agent to which its messages were said. Agents of one pool can have different providers.
+    pub agent: String,
     /// As the backlog names them.
     pub items: Vec<i64>,
     pub messages: Vec<MessageId>,
@@ -54,15 +56,15 @@ pub enum Labels {
 pub struct Prompt {
     pub system: &'static str,
     pub text: String,
-    /// The most that the reply may take.
-    pub max_tokens: u64,
+    /// With less room than this for the reply, the job is not worth sending.
+    pub least_reply: u64,
     /// What prompt and reply are likely to cost.
     pub likely_tokens: u64,
 }
 
 impl Prompt {
-    pub fn most_tokens(&self) -> u64 {
-        tokens(self.system) + tokens(&self.text) + self.max_tokens
+    pub fn tokens(&self) -> u64 {
+        tokens(self.system) + tokens(&self.text)
     }
 }
 
@@ -122,7 +124,7 @@ pub struct Packed {
     pub idle: Vec<i64>,
 }
 
-/// Fills a sheet from the start of a queue, with items of one scope.
+/// Fills a sheet from the start of a queue, with items of one scope and one agent.
 pub fn pack(access: &Transaction, config: &Config, stage: Stage, queue: &[i64], most: usize) -> Result<Packed> {
     let mut sheet = Sheet::empty(stage);
     let (mut chosen, mut idle, mut width) = (None::<Scope>, Vec::new(), 0);
@@ -135,7 +137,7 @@ pub fn pack(access: &Transaction, config: &Config, stage: Stage, queue: &[i64], 
             continue;
         };
         let scope = config.scope(&message.origin);
-        if chosen.as_ref().is_some_and(|chosen| *chosen != scope) {
+        if chosen.as_ref().is_some_and(|chosen| *chosen != scope || sheet.agent != message.origin.agent) {
             continue;
         }
         let view = access.view(&scope);
@@ -162,10 +164,18 @@ pub fn pack(access: &Transaction, config: &Config, stage: Stage, queue: &[i64], 
 
 impl Sheet {
     pub fn empty(stage: Stage) -> Self {
-        Self { stage, items: Vec::new(), messages: Vec::new(), facts: Vec::new(), known: Vec::new() }
+        Self {
+            stage,
+            agent: String::new(),
+            items: Vec::new(),
+            messages: Vec::new(),
+            facts: Vec::new(),
+            known: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, item: i64, message: &Message, facts: &[Arc<Fact>]) {
+        self.agent.clone_from(&message.origin.agent);
         self.items.push(item);
         self.messages.extend((self.stage == Stage::Review).then_some(message.id));
         for fact in facts {
@@ -238,7 +248,7 @@ impl Sheet {
             if is_rewrite { tokens(&text) } else { TOKENS_PER_VERDICT * (self.items.len() + facts.len()) as u64 };
         Ok(Prompt {
             system,
-            max_tokens: REPLY_TOKENS + tokens(&text),
+            least_reply: REPLY_TOKENS + tokens(&text),
             likely_tokens: tokens(system) + tokens(&text) + likely_reply,
             text,
         })

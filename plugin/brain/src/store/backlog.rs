@@ -21,6 +21,10 @@ named_enum! {
     }
 }
 
+/// Whether an item to review, or the first message of a summary to rewrite, is the agent's that `?2` names.
+const IS_AGENTS: &str = "?2 = (SELECT agent FROM origins WHERE id = iif(stage = 'rewrite',
+    (SELECT origin FROM evidence WHERE fact = item ORDER BY time, message), (SELECT origin FROM messages WHERE seq = item)))";
+
 impl Db<'_> {
     /// With no due time, the item waits until someone asks for it.
     pub fn enqueue(&self, stage: Stage, item: i64, due: Option<Timestamp>) -> Result<()> {
@@ -42,6 +46,19 @@ impl Db<'_> {
     pub fn due(&self, stage: Stage, now: Timestamp, most: usize) -> Result<Vec<i64>> {
         let sql = "SELECT item FROM backlog WHERE stage = ? AND due <= ? ORDER BY item LIMIT ?";
         self.all(sql, params![stage, now.as_millisecond(), i64::try_from(most).unwrap_or(-1)], |row| row.get(0))
+    }
+
+    /// As `due`, for what was said to one agent.
+    pub fn due_of(&self, stage: Stage, agent: &str, now: Timestamp, most: usize) -> Result<Vec<i64>> {
+        let sql =
+            format!("SELECT item FROM backlog WHERE stage = ?1 AND due <= ?3 AND {IS_AGENTS} ORDER BY item LIMIT ?4");
+        self.all(&sql, params![stage, agent, now.as_millisecond(), most], |row| row.get(0))
+    }
+
+    /// As `backlog`, for what was said to one agent.
+    pub fn backlog_of(&self, stage: Stage, agent: &str) -> Result<(usize, usize)> {
+        let sql = format!("SELECT count(due), count(*) - count(due) FROM backlog WHERE stage = ?1 AND {IS_AGENTS}");
+        Ok(self.one(&sql, params![stage, agent], |row| row.try_into())?.unwrap_or_default())
     }
 
     /// Every item, with whether it waits to be asked for.

@@ -23,6 +23,14 @@ impl Store {
         self.empty_log()
     }
 
+    /// Closes the file and leaves no log at all, which SQLite refuses while anyone else has it open.
+    pub fn close_alone(self) -> Result<()> {
+        self.format()?;
+        let connection = self.writer.lock();
+        connection.busy_timeout(Duration::ZERO)?;
+        Ok(connection.pragma_update(None, "journal_mode", "DELETE")?)
+    }
+
     fn empty_log(&self) -> Result<()> {
         // A checkpoint keeps writers out while it waits for readers, so it waits in short spells.
         let connection = connect(&self.path)?;

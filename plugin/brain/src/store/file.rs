@@ -26,6 +26,34 @@ pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// The file that a path leads to. SQLite keeps its log beside that file. A link that leads nowhere is an error,
+/// since its disk may only be away, unless the file would be in the same folder.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).at(path)?;
+    match fs::read_link(&path) {
+        Ok(name) if name.parent() == Some(Path::new("")) && !path.with_file_name(&name).is_symlink() => {
+            Ok(path.with_file_name(name))
+        }
+        Ok(_) => path.canonicalize().at(&path),
+        Err(_) => Ok(path),
+    }
+}
+
+/// The brain's name: `NAME.db`, also where that has become a link to a file with another ending.
+pub fn known_as(brain: &Path) -> PathBuf {
+    let name = brain.with_extension("db");
+    if fs::read_link(&name).is_ok_and(|target| Some(target.as_os_str()) == brain.file_name()) {
+        name
+    } else {
+        brain.into()
+    }
+}
+
+/// One of the files and folders that go with a brain.
+pub fn companion(brain: &Path, suffix: &str) -> PathBuf {
+    sibling(&known_as(brain), suffix)
+}
+
 pub fn private_folder(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
@@ -63,7 +91,7 @@ pub struct FileLock(#[expect(dead_code, reason = "held for its lock")] File);
 
 impl FileLock {
     fn file(brain: &Path, name: &str) -> Result<(File, PathBuf)> {
-        let path = sibling(brain, &format!(".{name}.lock"));
+        let path = companion(brain, &format!(".{name}.lock"));
         create_private(&path)?;
         Ok((File::open(&path).at(&path)?, path))
     }

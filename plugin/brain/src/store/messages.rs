@@ -9,6 +9,9 @@ use crate::{Message, MessageId, Origin, Place, Result, Role};
 const SELECT: &str = "SELECT m.id, o.agent, o.channel, o.chat, o.sender, m.project, m.session, m.turn, m.time, m.role,
     m.speaker, m.trusted, m.source, m.source_id, m.text FROM messages m JOIN origins o ON o.id = m.origin";
 
+/// In the `trusted` column, beside 0 and 1.
+const OPAQUE: i64 = 2;
+
 /// How a new message is to be treated.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Admission {
@@ -42,6 +45,7 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
         role: row.get(9)?,
         speaker: row.get(10)?,
         trusted: row.get(11)?,
+        opaque: row.get::<_, i64>(11)? == OPAQUE,
         source: row.get(12)?,
         source_id: row.get(13)?,
         text: row.get(14)?,
@@ -65,6 +69,10 @@ impl Db<'_> {
         self.all("SELECT id, agent, channel, chat, sender FROM origins", [], |row| {
             Ok((row.get(0)?, origin_at(row, 1)?))
         })
+    }
+
+    pub fn agents(&self) -> Result<Vec<String>> {
+        self.all("SELECT DISTINCT agent FROM origins ORDER BY agent", [], |row| row.get(0))
     }
 
     fn origin_id(&self, origin: &Origin) -> Result<i64> {
@@ -95,10 +103,11 @@ impl Db<'_> {
         }
         let Message { id, project, session, turn, role, speaker, trusted, source, source_id, text, .. } = message;
         let (origin, time) = (self.origin_id(&message.origin)?, message.time.as_millisecond());
+        let trust = if *trusted && message.opaque { OPAQUE } else { i64::from(*trusted) };
         self.run(
             "INSERT INTO messages (id, origin, project, session, turn, time, role, speaker, trusted, source, source_id, digest, text)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![id, origin, project, session, turn, time, role, speaker, trusted, source, source_id, message.digest(), text],
+            params![id, origin, project, session, turn, time, role, speaker, trust, source, source_id, message.digest(), text],
         )?;
         let seq = self.0.last_insert_rowid();
         self.index_message(message)?;

@@ -1,5 +1,6 @@
 //! The brain's one SQLite file. All SQL lives in this folder.
 
+mod anchors;
 mod backlog;
 mod copy;
 mod dreams;
@@ -16,8 +17,11 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use anchors::KeptAnchor;
 pub(crate) use backlog::Stage;
-pub(crate) use file::{FileLock, create_private, private_folder, sibling, sync_folder_of};
+pub(crate) use file::{
+    FileLock, companion, create_private, known_as, private_folder, resolve, sibling, sync_folder_of,
+};
 use jiff::Timestamp;
 pub(crate) use ledger::Tombstone;
 pub(crate) use messages::Admission;
@@ -31,7 +35,8 @@ pub(crate) use salvage::Salvaged;
 use crate::{AtPath, Error, Result};
 
 /// Released steps are never edited. The format's number is how many there are.
-pub(crate) const STEPS: &[&str] = &[include_str!("migrations/001-initial.sql")];
+pub(crate) const STEPS: &[&str] =
+    &[include_str!("migrations/001-initial.sql"), include_str!("migrations/002-conversations.sql")];
 pub const FORMAT: u32 = STEPS.len() as u32;
 /// Raising this makes each brain rebuild its parts.
 pub(crate) const INDEX_VERSION: u32 = 1;

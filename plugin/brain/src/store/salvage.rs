@@ -10,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Db, PAGE_SIZE, Stage, Store, Tombstone, connect, sibling, time_at};
+use super::{Db, PAGE_SIZE, STEPS, Stage, Store, Tombstone, connect, sibling, time_at};
 use crate::{AtPath, Fact, FactId, Message, MessageId, Result, Role};
 
 /// Bounds the search when the count of messages is itself garbled.
@@ -52,8 +52,20 @@ impl Store {
     /// Reads a copy of a file whose first page is lost. That page only says where each table
     /// begins, which is the same in every brain of a format.
     pub fn wreck_with_new_head(path: &Path, scratch: &Path) -> Result<Self> {
+        // The format was on that page too. Under another format's page, the indexes are not where it says.
+        for format in (1..=STEPS.len()).rev() {
+            let wreck = Self::wreck_as(format, path, &scratch.join(format!("format-{format}")))?;
+            let count = |way| Db(&wreck.writer.lock()).number(&format!("SELECT sum(seq) FROM messages {way}"), []).ok();
+            if count("NOT INDEXED").is_some_and(|rows| Some(rows) == count("INDEXED BY messages_by_time")) {
+                return Ok(wreck);
+            }
+        }
+        Self::wreck_as(STEPS.len(), path, &scratch.join("format-unknown"))
+    }
+
+    fn wreck_as(format: usize, path: &Path, scratch: &Path) -> Result<Self> {
         let (donor, copy) = (scratch.join("donor.db"), scratch.join("copy.db"));
-        Self::open(&donor, |_| Ok(()))?.close()?;
+        Self::open_in_format(&donor, &STEPS[..format], |_| Ok(()))?.close()?;
         let mut head = fs::read(&donor).at(&donor)?;
         head[HEADER_COUNTS].fill(0);
         for suffix in ["", "-wal"].into_iter().filter(|suffix| sibling(path, suffix).exists()) {
@@ -98,7 +110,7 @@ impl Db<'_> {
             return Ok(None);
         }
         let mut model = Connection::open_in_memory()?;
-        super::migrate(&mut model, super::STEPS)?;
+        super::migrate(&mut model, STEPS)?;
         let names = |db: &Db| db.all("SELECT name FROM sqlite_schema", [], |row| row.get::<_, String>(0));
         let present = names(self)?;
         if let Some(missing) = names(&Db(&model))?.into_iter().find(|name| !present.contains(name)) {

@@ -83,10 +83,12 @@ struct Known {
 impl Brain {
     /// The folder that dreams keep current. Each agent, or pool, has its own.
     pub(crate) fn own_vault(&self, scope: &Scope) -> Option<PathBuf> {
-        let main = self.config.vault.path.clone().unwrap_or_else(|| match self.path.ends_with("brain.db") {
-            true => self.folder().join("vault"),
-            // Several brains can share a folder.
-            false => sibling(&self.path, ".vault"),
+        let main = self.config.vault.path.clone().unwrap_or_else(|| {
+            match crate::store::known_as(&self.path).ends_with("brain.db") {
+                true => self.folder().join("vault"),
+                // Several brains can share a folder.
+                false => crate::store::companion(&self.path, ".vault"),
+            }
         });
         let main: PathBuf =
             std::path::absolute(main).ok().filter(|_| self.config.vault.enabled)?.components().collect();

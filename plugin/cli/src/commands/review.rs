@@ -8,11 +8,11 @@ use std::{
 use anyhow::{Context, Result};
 use causeway_brain::{
     AtPath, Error, Moment, day_of,
-    review::{Answer, Estimate, Job, Listing, Outcome, Ran, Run},
+    review::{Answer, Estimate, Listing, Outcome, Ran, Run},
     text,
 };
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{App, terminal};
 
@@ -162,12 +162,17 @@ fn estimated(Estimate { messages, summaries, jobs, tokens, budget }: &Estimate) 
 fn run(app: &App, run: &Run, yes: bool) -> Result<()> {
     // Before any file is opened, which could be given the same descriptor.
     let mut lent = LentModel::take()?;
-    let (brain, caller) = (app.brain()?, app.caller());
+    let (host, brain, caller) = (app.host()?, app.brain()?, app.caller());
     let estimate = brain.review_estimate(&caller, run, Timestamp::now())?;
     if run.dry_run {
         return app.show(&json!({"estimate": estimate, "ran": null}), || estimated(&estimate));
     }
     terminal::remark(&estimated(&estimate));
+    for problem in
+        brain.status(&caller, Timestamp::now())?.problems.iter().filter(|problem| problem.code == "review_waits")
+    {
+        terminal::remark(&format!("Left out: {}. {}", problem.message, problem.fix));
+    }
     lent = lent.filter(|_| brain.config.review.provider.is_none());
     if estimate.jobs > 0 && lent.is_none() && brain.config.review.provider.is_none() {
         let remedy = "there is no model to ask. Use OpenClaw's with `openclaw causeway review run`, or set review.provider and review.model";
@@ -189,7 +194,7 @@ fn run(app: &App, run: &Run, yes: bool) -> Result<()> {
         bar.set_position(so_far.reviewed as u64);
         match &mut lent {
             Some(model) => model
-                .ask(job)
+                .ask(&host.addressed(job))
                 .unwrap_or_else(|error| Answer::failed(format!("OpenClaw's model did not answer: {error}"))),
             None => brain.ask_provider(job),
         }
@@ -242,8 +247,8 @@ impl LentModel {
     }
 
     /// The lender keeps the time limit.
-    fn ask(&mut self, job: &Job) -> Result<Answer> {
-        self.0.get_mut().write_all(format!("{}\n", serde_json::to_string(job)?).as_bytes())?;
+    fn ask(&mut self, job: &Value) -> Result<Answer> {
+        self.0.get_mut().write_all(format!("{job}\n").as_bytes())?;
         Ok(serde_json::from_str(&(&mut self.0).lines().next().context("the connection is closed")??)?)
     }
 }

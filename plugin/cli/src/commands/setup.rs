@@ -14,7 +14,7 @@ use causeway::{
     },
 };
 use causeway_brain::{Config, Model};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::config_file::Rewrite;
 use crate::{App, terminal::remark};
@@ -94,6 +94,7 @@ impl Command {
                 lines.extend(
                     backups.iter().map(|backup| format!("  - kept the earlier settings in {}", backup.display())),
                 );
+                lines.extend(edits.iter().any(|edit| edit.path() == diagnose::SLOT).then(|| WHY_SLOT.into()));
                 lines.push(
                     "\nRun `openclaw gateway restart`. `openclaw causeway import` brings in past conversations.".into(),
                 );
@@ -116,6 +117,7 @@ fn edits(install: &Install, config: &Config, mut owners: Vec<String>, model: Opt
         edits.push(Edit::Set(ENABLED, true.into()));
     }
     edits.extend(diagnose::obstacles(install, config).into_iter().map(|(_, _, edit)| edit));
+    edits.extend(diagnose::gains(install, config).into_iter().map(|(_, _, edit)| edit));
     owners.retain(|owner| !config.owners().contains(owner));
     owners.sort();
     owners.dedup();
@@ -139,24 +141,14 @@ fn identity(text: &str) -> Result<String, String> {
 
 /// Those whom the channels let in, among whom the owner is likely to be.
 fn admitted(install: &Install) -> Vec<String> {
-    let mut identities = std::collections::BTreeSet::new();
-    for (channel, settings) in install.setting("channels").as_object().into_iter().flatten() {
-        let accounts = settings["accounts"].as_object().into_iter().flat_map(|accounts| accounts.values());
-        for sender in
-            [settings].into_iter().chain(accounts).filter_map(|account| account["allowFrom"].as_array()).flatten()
-        {
-            let id = sender.as_str().map_or_else(|| Value::to_string(sender), Into::into);
-            let bare = [&format!("{channel}:"), "tg:", "user:"]
-                .iter()
-                .fold(id.as_str(), |id, mark| id.trim_start_matches(mark));
-            identities.extend(identity(&format!("{channel}:{bare}")));
-        }
-    }
-    identities.into_iter().collect()
+    install.admitted().iter().filter_map(|sender| identity(sender).ok()).collect()
 }
 
 const WHY_OWNERS: &str =
     "Your direct chats share the memory of your terminal and web chat only if Causeway knows that they are yours.";
+
+const WHY_SLOT: &str = "\nCauseway is now OpenClaw's context engine. It puts earlier recall back into the history as it was, \
+                        so that your provider's cache of the history keeps working. OpenClaw still does the compacting.";
 
 fn answer(answers: &mut impl BufRead) -> Result<String> {
     Ok(answers.lines().next().transpose().context("reading the answer")?.unwrap_or_default())

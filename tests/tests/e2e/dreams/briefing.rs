@@ -3,7 +3,7 @@ use super::*;
 const MORNING: &str = "2026-03-05T08:00:00Z";
 
 #[test]
-fn it_opens_only_a_new_session_of_the_owner_after_a_dream() {
+fn only_the_owner_gets_it_and_only_after_a_dream() {
     let mut memory = story(json!({}));
     fs::write(memory.workspace().join("SOUL.md"), "# Soul\n\nYou are Marlow, a dry butler.").unwrap();
     fs::write(memory.workspace().join("USER.md"), "# User\n\n- Name: Wen\n").unwrap();
@@ -23,11 +23,6 @@ fn it_opens_only_a_new_session_of_the_owner_after_a_dream() {
     );
 
     assert_eq!(opening(&memory, ctx::direct("555")) + &opening(&memory, ctx::group("-1", "555")), "");
-    let event = json!({"prompt": "hello", "messages": [{"role": "user", "content": "earlier"}]});
-    assert_eq!(
-        memory.call("before_prompt_build", json!({"event": event, "ctx": ctx::owner("old"), "now": MORNING})),
-        json!({})
-    );
     memory.reconfigure(json!({"briefing": {"enabled": false}}));
     assert_eq!(opening(&memory, ctx::owner("new")), "");
 }
