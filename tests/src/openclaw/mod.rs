@@ -1,5 +1,6 @@
 //! The real OpenClaw in a home of its own, with a mock model and a mock Telegram on loopback.
 
+mod anthropic;
 mod model;
 mod server;
 mod telegram;
@@ -13,6 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use anthropic::MockAnthropic;
 pub use model::{MockModel, Reply, Request, approval};
 use serde_json::{Value, json};
 pub use telegram::MockTelegram;
@@ -37,6 +39,15 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+fn merge(base: &mut Value, over: Value) {
+    match over {
+        Value::Object(fields) if base.is_object() => {
+            fields.into_iter().for_each(|(name, field)| merge(&mut base[name], field))
+        }
+        over => *base = over,
+    }
+}
+
 pub struct OpenClaw {
     pub model: MockModel,
     home: TempDir,
@@ -44,7 +55,7 @@ pub struct OpenClaw {
 }
 
 impl OpenClaw {
-    /// A configuration that knows nothing of Causeway, with these sections added.
+    /// A configuration that knows nothing of Causeway, with these settings laid over it.
     pub fn new(sections: Value) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let host = Self { model: MockModel::start(), home: tempfile::tempdir().unwrap(), port };
@@ -74,7 +85,7 @@ impl OpenClaw {
             "memory": {"search": {"provider": "none"}},
             "plugins": {"allow": ["memory-core"]},
         });
-        config.as_object_mut().unwrap().extend(sections.as_object().expect("sections are an object").clone());
+        merge(&mut config, sections);
         fs::create_dir_all(host.state().join("workspace")).unwrap();
         fs::write(host.state().join("openclaw.json"), format!("{config:#}")).unwrap();
         host
@@ -91,7 +102,11 @@ impl OpenClaw {
     /// The `openclaw` command, not yet started. It inherits no key and no proxy, and npm has no registry.
     pub fn command(&self, args: &[&str]) -> Command {
         let (node, inherited) = (node(), env::var_os("PATH").unwrap_or_default());
-        let path = env::join_paths([node.parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)));
+        let path = env::join_paths(
+            [node.parent().unwrap().into(), root().join("tests/openclaw/bin")]
+                .into_iter()
+                .chain(env::split_paths(&inherited)),
+        );
         let mut command = Command::new(&node);
         command.arg(root().join("tests/openclaw/node_modules/openclaw/openclaw.mjs")).args(args);
         command.current_dir(self.home()).stdin(Stdio::null()).env_clear();
@@ -147,13 +162,19 @@ impl Gateway<'_> {
     /// One of the operator's turns. Gives the last request that the model received in it.
     #[track_caller]
     pub fn chat(&self, session: &str, prompt: &str) -> Request {
-        let body = json!({"model": "openclaw/main", "messages": [{"role": "user", "content": prompt}]});
+        self.tell("main", session, prompt);
+        self.host.model.request_for(prompt)
+    }
+
+    /// One of the operator's turns with any agent. It must be acknowledged.
+    #[track_caller]
+    pub fn tell(&self, agent: &str, session: &str, prompt: &str) {
+        let body = json!({"model": format!("openclaw/{agent}"), "messages": [{"role": "user", "content": prompt}]});
         let request = minreq::post(self.url("/v1/chat/completions"))
-            .with_header("x-openclaw-session-key", format!("agent:main:{session}"))
+            .with_header("x-openclaw-session-key", format!("agent:{agent}:{session}"))
             .with_header("content-type", "application/json");
         let response = self.send(request.with_body(body.to_string()));
         assert!(response.as_str().unwrap().contains(MockModel::ACKNOWLEDGEMENT), "{}", response.as_str().unwrap());
-        self.host.model.request_for(prompt)
     }
 
     pub fn log(&self) -> String {

@@ -21,7 +21,13 @@ impl Request {
     }
 
     pub fn system(&self) -> String {
-        self.texts("system").join("\n")
+        // Anthropic's API has it beside the messages.
+        let apart = self.0["system"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
+        apart.map(String::from).chain(self.texts("system")).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn is_review(&self) -> bool {
+        self.system().starts_with("You review the memory")
     }
 
     /// All the user's messages, those of the history too.
@@ -36,8 +42,24 @@ impl Request {
         block.map(|(inside, _)| inside.to_owned()).unwrap_or_default()
     }
 
+    /// The last of the user's messages that ends with these words.
+    #[track_caller]
+    pub fn prompt_with(&self, words: &str) -> String {
+        let is_own = |text: &String| text.ends_with(words) && !text.starts_with("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT");
+        self.texts("user")
+            .into_iter()
+            .rfind(is_own)
+            .unwrap_or_else(|| panic!("no prompt ends with {words:?} in:\n{}", self.prompts()))
+    }
+
     pub fn tool_results(&self) -> Vec<String> {
-        self.texts("tool")
+        let blocks =
+            self.0["messages"].as_array().into_iter().flatten().filter_map(|message| message["content"].as_array());
+        let anthropic = blocks
+            .flatten()
+            .filter(|block| block["type"] == "tool_result")
+            .filter_map(|block| block["content"].as_str());
+        anthropic.map(String::from).chain(self.texts("tool")).collect()
     }
 
     /// What a review is asked about.
@@ -83,7 +105,7 @@ impl MockModel {
         let shared = state.clone();
         let server = Server::start(move |_, body| {
             let (request, state) = (Request(body), &mut *shared.lock().unwrap());
-            let (reply, log) = if request.system().starts_with("You review the memory") {
+            let (reply, log) = if request.is_review() {
                 let reply = state.reviewer.as_mut().map(|reviewer| reviewer(&request));
                 (reply.unwrap_or_else(|| Reply::Text(approval(&request).to_string())), &mut state.reviews)
             } else {
@@ -157,7 +179,7 @@ fn answer(request: &Request, reply: Reply, serial: usize) -> Answer {
         true => Answer {
             status: 200,
             content_type: "text/event-stream",
-            body: format!("data: {completion}\n\ndata: [DONE]\n\n"),
+            body: format!("data: {completion}\n\ndata: [DONE]\n\n").into(),
         },
         false => Answer::json(200, &completion),
     }

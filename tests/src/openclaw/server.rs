@@ -8,12 +8,12 @@ use tiny_http::{Header, Response};
 pub struct Answer {
     pub status: u16,
     pub content_type: &'static str,
-    pub body: String,
+    pub body: Vec<u8>,
 }
 
 impl Answer {
     pub fn json(status: u16, body: &Value) -> Self {
-        Self { status, content_type: "application/json", body: body.to_string() }
+        Self { status, content_type: "application/json", body: body.to_string().into() }
     }
 }
 
@@ -32,7 +32,7 @@ impl Server {
                     let Answer { status, content_type, body } = handler(request.url(), body);
                     let header = Header::from_bytes("content-type", content_type).unwrap();
                     // The client may have gone.
-                    drop(request.respond(Response::from_string(body).with_status_code(status).with_header(header)));
+                    drop(request.respond(Response::from_data(body).with_status_code(status).with_header(header)));
                 });
             }
         });

@@ -5,6 +5,7 @@ mod abi;
 mod abi_fuzz;
 mod c_hosts;
 mod capture;
+mod conversation;
 mod dreams;
 mod faces;
 mod import;

@@ -2,14 +2,10 @@
 
 use std::{fs, path::Path};
 
-use causeway_tests::{
-    Memory,
-    openclaw::{Gateway, MockTelegram, OpenClaw, Reply, approval, eventually},
-};
-use jiff::{SignedDuration, Timestamp};
+use causeway_tests::openclaw::{Gateway, MockTelegram, OpenClaw, Reply, approval, eventually};
 use serde_json::{Value, json};
 
-use super::{assert_has, assert_lacks, day_of, facts_with};
+use super::{assert_has, assert_lacks, day_of, facts_with, said_earlier};
 
 const OWNER: i64 = 111;
 const GUEST: i64 = 222;
@@ -64,7 +60,7 @@ fn recall_in_new_sessions(host: &OpenClaw, gateway: &Gateway) {
 
     let unrelated = gateway.chat("tuesday", "Convert 17 miles to kilometres.");
     assert_lacks(&unrelated.prompts(), "peanuts");
-    assert_eq!(asked.system(), unrelated.system(), "what is recalled must not break the provider's prompt cache");
+    assert_eq!(asked.system(), unrelated.system());
     assert_has(&asked.system(), "<name>causeway</name>");
 }
 
@@ -147,15 +143,7 @@ fn inspector(gateway: &Gateway) {
 
 /// A message that has waited too long to wait for the chat to fall idle, and a model that fails twice, then lies.
 fn leave_work_for_a_faulty_reviewer(host: &OpenClaw) {
-    let earlier = (Timestamp::now() - SignedDuration::from_mins(40)).to_string();
-    let memory = Memory::new(json!({"path": host.state().join("causeway/brain.db")}));
-    memory.turn(
-        json!({"sessionKey": "agent:main:earlier"}),
-        &earlier,
-        "I moved to Lisbon because the rent is lower.",
-        "Noted.",
-    );
-    memory.settle();
+    said_earlier(host, json!({"sessionKey": "agent:main:earlier"}), &["I moved to Lisbon because the rent is lower."]);
 
     let mut faults = vec![Reply::Text("Sure! Here you go: {\"verdicts\": [{\"fact\":".into()), Reply::Status(429)];
     host.model.review_with(move |request| {

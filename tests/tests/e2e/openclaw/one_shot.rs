@@ -29,6 +29,7 @@ fn the_tarball_remembers_between_one_shot_runs_and_its_brain_outlives_it() {
     assert!(setup["problems"].as_array().unwrap().iter().all(|problem| problem["advisory"] == true), "{setup}");
     assert!(!host.state().join("extensions/causeway").exists(), "a second copy was made");
 
+    host.run(&["config", "set", "plugins.slots.contextEngine", "causeway"]);
     let told = say("one", TOLD);
     assert_eq!(facts_with(&host, "night train")[0]["verdict"], "approved", "the run was reviewed before it exited");
 
@@ -48,4 +49,5 @@ fn the_tarball_remembers_between_one_shot_runs_and_its_brain_outlives_it() {
 
     host.run(&["plugins", "uninstall", "causeway", "--force"]);
     assert_eq!(facts_with(&host, "night train").len(), 1);
+    assert_lacks(&fs::read_to_string(host.state().join("openclaw.json")).unwrap(), r#""contextEngine": "causeway""#);
 }

@@ -144,3 +144,41 @@ fn what_cannot_be_done_safely_is_refused_with_its_cause() {
     let managed = ("npm/projects/p/node_modules/openclaw-causeway/openclaw.plugin.json", "{id: 'causeway'}");
     assert_has(&Home::with(&[("openclaw.json", "{}"), managed]).refusal(&[], &[]), "would ignore a copy");
 }
+
+#[test]
+fn the_context_engine_is_taken_only_where_it_is_free_and_saves_the_cache() {
+    for (model, holder, after, advice) in [
+        ("anthropic/claude-opus-5", json!(null), json!("causeway"), None),
+        ("anthropic/claude-opus-5", json!("legacy"), json!("causeway"), None),
+        ("anthropic/claude-opus-5", json!("lossless-claw"), json!("lossless-claw"), Some("twelve times")),
+        ("claude-cli/claude-opus-5", json!(null), json!(null), None),
+        ("openai/gpt-6", json!(null), json!(null), None),
+        ("deepseek/deepseek-chat", json!(null), json!(null), Some("costs little")),
+    ] {
+        let plugins = Home::linked(&format!("slots: {{contextEngine: {holder}}}"));
+        let home = Home::with(&[(
+            "openclaw.json",
+            &format!("{{agents: {{defaults: {{model: '{model}'}}}}, plugins: {plugins}}}"),
+        )]);
+        let said = run(causeway(home.0.path()).arg("setup"));
+        assert_eq!(home.parse("openclaw.json")["plugins"]["slots"]["contextEngine"], after, "{model}");
+        assert_eq!(said.contains("Causeway is now OpenClaw's context engine"), after == "causeway");
+        let doctor = run(causeway(home.0.path()).arg("doctor"));
+        assert_eq!(doctor.contains("cache"), advice.is_some(), "{doctor}");
+        advice.into_iter().for_each(|advice| assert_has(&doctor, advice));
+    }
+}
+
+#[test]
+fn doctor_warns_of_a_thread_that_the_owner_shares_with_a_guest() {
+    for (scope, is_warned) in [("main", true), ("per-channel-peer", false)] {
+        let config = format!(
+            "{{agents: {{defaults: {{model: 'claude-cli/claude-opus-5'}}}}, session: {{dmScope: '{scope}'}}, \
+             channels: {{telegram: {{allowFrom: [111, 222]}}}}, plugins: {}}}",
+            Home::linked("")
+        );
+        let problems =
+            Home::with(&[("openclaw.json", &config)]).setup(&["--owner", "telegram:111"])["problems"].to_string();
+        assert_eq!(problems.contains("telegram:222 shares your session"), is_warned, "{problems}");
+    }
+}

@@ -46,3 +46,17 @@ fn a_brain_of_format_1_keeps_its_meaning() {
     }
     assert_eq!(Contents::in_memory(&memory).column("SELECT text FROM messages WHERE role = 'user'").len(), 7);
 }
+
+#[test]
+fn a_brain_of_format_1_that_has_lost_its_first_page_is_salvaged_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let [sound, damaged] = ["sound.db", "damaged.db"].map(|name| folder.path().join(name));
+    let mut bytes = fs::read(root().join("tests/fixtures/format-1.db")).unwrap();
+    fs::write(&sound, &bytes).unwrap();
+    bytes[..4096].fill(0);
+    fs::write(&damaged, bytes).unwrap();
+    fs::write(folder.path().join("damaged.db.forgotten"), "").unwrap();
+    let [sound, damaged] = [sound, damaged].map(|path| Memory::new(json!({"path": path})));
+    assert_eq!(damaged.texts(), sound.texts());
+    assert_eq!(damaged.facts("superseded"), "I live in Leeds.\n");
+}

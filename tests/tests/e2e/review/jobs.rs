@@ -167,3 +167,60 @@ fn the_daily_cap_is_kept_in_the_brain() {
     assert!(problem(&report, "review_cap").is_some());
     assert!(lease(&memory, 24 * 60).is_object());
 }
+
+#[test]
+fn a_cut_reply_makes_the_job_smaller_and_leaves_its_room() {
+    let memory = Memory::new(json!({}));
+    (0..9).for_each(|bed| say(&memory, bed, &format!("I planted {} tulips in bed {bed}.", bed + 100)));
+    let mut sizes = Vec::new();
+    for cut in [r#"{"verdicts":[{"fact":"f1","#, "", "<think>Let me"] {
+        let job = lease(&memory, 20);
+        sizes.push((page(&job)["messages"].as_array().unwrap().len(), job["maxTokens"].as_u64().unwrap()));
+        submit(&memory, 20, &job, cut);
+    }
+    assert_eq!(sizes, [(9, 8192), (4, 8192), (2, 8192)]);
+    while let job @ Value::Object(_) = lease(&memory, 20) {
+        submit(&memory, 20, &job, approval(&page(&job)));
+    }
+    assert!(facts(&memory, "current").iter().all(|fact| fact["verdict"] == "approved"));
+    assert_eq!(status(&memory, 20)["backlog"]["unreviewed"], 0);
+}
+
+#[test]
+fn a_job_holds_one_agent_of_a_pool_and_its_outage_holds_up_no_other() {
+    let memory = Memory::new(json!({"pools": [["main", "diary"]]}));
+    memory.turn(json!({"sessionKey": "agent:diary:chat"}), &at(0), "I am allergic to walnuts.", "Noted.");
+    say(&memory, 1, "I live in Lisbon.");
+    for (agent, words) in [("diary", "I am allergic to walnuts."), ("main", "I live in Lisbon.")] {
+        let job = lease(&memory, 10);
+        assert_eq!([&job["agent"], &page(&job)["messages"][0]["text"]], [agent, words]);
+        assert!(page(&job)["messages"][1].is_null());
+        fail(&memory, 10, &job, "connection refused");
+    }
+    assert!(problem(&status(&memory, 10), "review").unwrap().contains("for the agent diary, connection refused"));
+}
+
+#[test]
+fn messages_that_cannot_reach_their_agents_own_model_wait_and_status_says_why() {
+    let memory = Memory::new(json!({}));
+    memory.turn(json!({"sessionKey": "agent:diary:chat"}), &at(0), "I am allergic to walnuts.", "Noted.");
+    say(&memory, 1, "I live in Lisbon.");
+    let two = json!({"entries": {"main": {"default": true}, "diary": {"model": "ollama/qwen3"}}});
+    for (agents, entry, cause) in [
+        (json!({}), json!({}), Some("no such agent")),
+        (two.clone(), json!({}), Some("does not let the plugin")),
+        (two.clone(), json!({"llm": {"allowAgentIdOverride": true}}), None),
+        (two, json!({"config": {"review": {"model": "acme/small"}}}), None),
+    ] {
+        let host = json!({"agents": agents, "plugins": {"entries": {"causeway": entry}}});
+        std::fs::write(memory.folder().join(".openclaw/openclaw.json"), host.to_string()).unwrap();
+        let why = problem(&memory.cli_json(&["status"]), "review_waits");
+        assert_eq!(
+            why.as_deref().map(|why| why.contains("diary") && why.contains(cause.unwrap())),
+            cause.map(|_| true),
+            "{why:?}"
+        );
+        let estimate = &memory.cli_json(&["review", "run", "--dry-run"])["estimate"];
+        assert_eq!(estimate["messages"], if cause.is_some() { 1 } else { 2 });
+    }
+}
