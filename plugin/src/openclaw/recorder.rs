@@ -34,7 +34,7 @@ pub(super) fn record(call: &Call, hook: &str) {
     let mut line = json!({"hook": hook, "event": field("event"), "ctx": field("ctx"), "now": call.now});
     let mut texts = Vec::new();
     strings(&mut line, &mut texts);
-    text::mask_together(texts);
+    text::mask_together("", texts);
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -74,8 +74,9 @@ impl Brain {
                 ..Draft::new(given.role, &given.text, given.time.start(&self.zone))
             };
             let project = caller.projects.first().map(String::as_str);
-            let setting =
-                Setting { origin: &caller.origin, project, session: &session[0].session, source: &source, within: "" };
+            let (origin, first) = (&caller.origin, &session[0]);
+            let after = &self.said_before(origin, &first.session, first.time.start(&self.zone));
+            let setting = Setting { origin, project, session: &first.session, source: &source, within: "", after };
             messages.extend(admit(&self.config, setting, session.iter().map(draft).collect()));
         }
         let mut total = Ingested::default();

@@ -57,6 +57,8 @@ pub(crate) struct Setting<'a> {
     pub source: &'a str,
     /// With `source`, the namespace of the drafts' ids: a run, a conversation, or nothing.
     pub within: &'a str,
+    /// What was said just before, which may have asked for a secret.
+    pub after: &'a str,
 }
 
 /// Removes the blocks that we inject, so that memory does not feed on itself. An unclosed tag is only text.
@@ -77,9 +79,9 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
         // The margin lets a secret that straddles the limit be recognised.
         draft.text = without_anchors(text::head(&draft.text, limit(draft).saturating_add(4096))).replace('\0', " ");
     }
-    text::mask_together(drafts.iter_mut().map(|draft| &mut draft.text));
+    text::mask_together(setting.after, drafts.iter_mut().map(|draft| &mut draft.text));
 
-    let Setting { origin, project, session, source, within } = setting;
+    let Setting { origin, project, session, source, within, .. } = setting;
     let place = serde_json::to_string(origin).expect("an origin is plain data");
     let mut messages: Vec<Message> = Vec::new();
     for draft in drafts {

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{Draft, Setting, admit};
 use crate::{
-    Access, Brain, Caller, Error, Message, MessageId, Problem, Result, Role,
+    Access, Brain, Caller, Error, Message, MessageId, Origin, Problem, Result, Role,
     brain::Transaction,
     health::Area,
     id::digest,
@@ -111,8 +111,23 @@ fn unknown(db: &Db, turns: &[Vec<Message>], admission: Admission) -> Result<Vec<
 }
 
 impl Brain {
-    /// The messages of a run, or none if the caller may not write.
-    pub(crate) fn messages_of(&self, caller: &Caller, source: &str, run: &str, drafts: Vec<Draft>) -> Vec<Message> {
+    /// The last words of a session up to a time. A brain that cannot be read has none.
+    pub(crate) fn said_before(&self, origin: &Origin, session: &str, time: Timestamp) -> String {
+        let is_last =
+            |message: &&Message| message.origin == *origin && message.session == session && message.time <= time;
+        let waiting = self.unsaved.waiting.lock().iter().rfind(is_last).cloned();
+        let stored = || self.read(|access| access.db.message_before(origin, session, time)).ok().flatten();
+        waiting.or_else(stored).map(|message| message.text).unwrap_or_default()
+    }
+
+    /// The messages of a run that comes `after` these words, or none if the caller may not write.
+    pub(crate) fn messages_of(
+        &self,
+        caller: &Caller,
+        source: &str,
+        (run, after): (&str, &str),
+        drafts: Vec<Draft>,
+    ) -> Vec<Message> {
         if caller.access != Access::Write {
             return Vec::new();
         }
@@ -120,13 +135,15 @@ impl Brain {
         let project = caller.projects.first().map(String::as_str);
         let turn = turn_id(caller, run);
         let messages =
-            admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string() }, drafts);
+            admit(&self.config, Setting { origin, project, session, source, within: &turn.to_string(), after }, drafts);
         messages.into_iter().map(|message| Message { turn, ..message }).collect()
     }
 
     /// Stores a turn. When this returns without error, the turn is on disk.
     pub fn capture(&self, caller: &Caller, turn: Turn, now: Timestamp) -> Result<Captured> {
-        let messages = self.messages_of(caller, LIVE, &turn.run, turn.drafts.clone());
+        let start = turn.drafts.first().map_or(now, |first| first.time);
+        let after = self.said_before(&caller.origin, &caller.session, start);
+        let messages = self.messages_of(caller, LIVE, (&turn.run, &after), turn.drafts.clone());
         if messages.is_empty() {
             return Ok(Captured::default());
         }
@@ -140,16 +157,22 @@ impl Brain {
 
     /// Stores part of a running turn in the background, for a caller that must not wait.
     pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
-        self.unsaved.keep(self.messages_of(caller, LIVE, run, vec![draft]));
+        self.unsaved.keep(self.messages_of(caller, LIVE, (run, ""), vec![draft]));
         self.worker.wake();
     }
 
     /// Stores turns from the host's own records, leaving out what was captured live.
     pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
         let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
-        let turns =
-            turns.into_iter().map(|(caller, turn)| self.messages_of(&caller, TRANSCRIPT, &turn.run, turn.drafts));
-        let turns: Vec<_> = turns.collect();
+        let first = turns.first().and_then(|(caller, turn)| Some((caller, turn.drafts.first()?.time)));
+        let mut after =
+            first.map(|(caller, time)| self.said_before(&caller.origin, &caller.session, time)).unwrap_or_default();
+        let admit = |(caller, turn): (Caller, Turn)| {
+            let messages = self.messages_of(&caller, TRANSCRIPT, (&turn.run, &after), turn.drafts);
+            after = messages.last().map(|last| last.text.clone()).unwrap_or_default();
+            messages
+        };
+        let turns: Vec<_> = turns.into_iter().map(admit).collect();
         let captured = match dry_run {
             true => self.read(|access| unknown(access.db, &turns, admission))?,
             false => {

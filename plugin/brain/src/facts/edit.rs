@@ -139,7 +139,7 @@ impl Brain {
         if let Some(sender) = caller.origin.group_sender().filter(|_| is_users) {
             draft.speaker = sender.into();
         }
-        self.messages_of(caller, SOURCE, &now.to_string(), vec![draft])
+        self.messages_of(caller, SOURCE, (&now.to_string(), ""), vec![draft])
             .pop()
             .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
     }

@@ -175,7 +175,8 @@ impl Intake<'_> {
 
         let drafts: Vec<_> = entries.iter().map(Entry::draft).collect();
         let mut entries: HashMap<_, _> = drafts.iter().map(|draft| draft.source_id.clone()).zip(entries).collect();
-        let setting = Setting { origin: &self.origin, project: None, session: &source, source: &source, within: "" };
+        let setting =
+            Setting { origin: &self.origin, project: None, session: &source, source: &source, within: "", after: "" };
         let mut messages = admit(&self.brain.config, setting, drafts);
         // A task is forgotten as a whole, with what is added to it later.
         if let Some(turn) = messages.first().filter(|first| first.role == Role::Task).map(|first| first.id) {

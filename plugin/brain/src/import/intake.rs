@@ -194,7 +194,8 @@ impl<'a> Intake<'a> {
             |draft: &Draft| draft.text.len() > MESSAGE_LIMIT && draft.text.chars().nth(MESSAGE_LIMIT).is_some();
         let (long, drafts): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_long);
         let (source, session) = (text::mask(source), text::mask(session));
-        let setting = Setting { origin: &self.origin, project, session: &session, source: &source, within: &session };
+        let setting =
+            Setting { origin: &self.origin, project, session: &session, source: &source, within: &session, after: "" };
         let mut messages = admit(&self.brain.config, setting, drafts);
         messages.retain(|message| !self.is_too_old(message.time));
         let mut fresh = Vec::new();

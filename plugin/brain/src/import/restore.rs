@@ -93,7 +93,7 @@ impl Intake<'_> {
             .into_iter()
             .flatten()
             .chain(subject.iter_mut().map(|subject| &mut subject.name));
-        text::mask_together([text, quote, &mut fact.speaker].into_iter().chain(optional).chain(tags));
+        text::mask_together("", [text, quote, &mut fact.speaker].into_iter().chain(optional).chain(tags));
         let config = self.config();
         self.write(fact.text.len(), move |access, summary| {
             if access.db.fact(fact.id, None)?.is_some() {
@@ -176,8 +176,14 @@ fn checked(config: &Config, given: Message) -> Result<Message> {
         config.to_mut().tools.stored_chars = text.len();
     }
     let draft = Draft { role, speaker, text, time, trusted: trusted && role != Role::Tool, opaque, source_id };
-    let setting =
-        Setting { origin: &origin, project: project.as_deref(), session: &session, source: &source, within: "" };
+    let setting = Setting {
+        origin: &origin,
+        project: project.as_deref(),
+        session: &session,
+        source: &source,
+        within: "",
+        after: "",
+    };
     let message = admit(&config, setting, vec![draft]).pop().ok_or_else(|| super::fields::missing("text"))?;
     Ok(Message { id, turn, ..message })
 }

@@ -34,6 +34,14 @@ fn origin_at(row: &Row, first: usize) -> rusqlite::Result<Origin> {
     Ok(Origin { agent: row.get(first)?, place })
 }
 
+fn key(origin: &Origin) -> [&str; 4] {
+    match &origin.place {
+        Place::Local => [&origin.agent, "", "", ""],
+        Place::Direct { channel, sender } => [&origin.agent, channel, "", sender],
+        Place::Group { channel, chat, sender } => [&origin.agent, channel, chat, sender],
+    }
+}
+
 fn message(row: &Row) -> rusqlite::Result<Message> {
     Ok(Message {
         id: row.get(0)?,
@@ -75,14 +83,9 @@ impl Db<'_> {
         self.all("SELECT DISTINCT agent FROM origins ORDER BY agent", [], |row| row.get(0))
     }
 
+    /// 0 for one that has no messages.
     fn origin_id(&self, origin: &Origin) -> Result<i64> {
-        let key: [&str; 4] = match &origin.place {
-            Place::Local => [&origin.agent, "", "", ""],
-            Place::Direct { channel, sender } => [&origin.agent, channel, "", sender],
-            Place::Group { channel, chat, sender } => [&origin.agent, channel, chat, sender],
-        };
-        self.run("INSERT OR IGNORE INTO origins (agent, channel, chat, sender) VALUES (?, ?, ?, ?)", key)?;
-        self.number("SELECT id FROM origins WHERE (agent, channel, chat, sender) = (?, ?, ?, ?)", key)
+        self.number("SELECT id FROM origins WHERE (agent, channel, chat, sender) = (?, ?, ?, ?)", key(origin))
     }
 
     /// Whether the message is already stored, or was forgotten.
@@ -102,6 +105,10 @@ impl Db<'_> {
             return Ok(false);
         }
         let Message { id, project, session, turn, role, speaker, trusted, source, source_id, text, .. } = message;
+        self.run(
+            "INSERT OR IGNORE INTO origins (agent, channel, chat, sender) VALUES (?, ?, ?, ?)",
+            key(&message.origin),
+        )?;
         let (origin, time) = (self.origin_id(&message.origin)?, message.time.as_millisecond());
         let trust = if *trusted && message.opaque { OPAQUE } else { i64::from(*trusted) };
         self.run(

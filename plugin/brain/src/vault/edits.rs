@@ -39,7 +39,8 @@ pub fn standing(view: &View, line: &str, now: Timestamp) -> Result<Standing> {
         return Ok(Standing::Same);
     }
     let (origin, within) = (Origin::local(&view.scope.agent), block.map(String::from).unwrap_or_default());
-    let setting = Setting { origin: &origin, project: None, session: SOURCE, source: SOURCE, within: &within };
+    let setting =
+        Setting { origin: &origin, project: None, session: SOURCE, source: SOURCE, within: &within, after: "" };
     let Some(message) = admit(view.config, setting, vec![Draft::new(Role::User, words, now)]).pop() else {
         return Ok(Standing::Same);
     };

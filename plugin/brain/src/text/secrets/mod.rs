@@ -1,0 +1,82 @@
+//! Masks credentials before anything is written or logged.
+
+mod formats;
+mod labels;
+mod shape;
+#[cfg(test)]
+mod tests;
+
+use std::{borrow::Cow, collections::BTreeSet, ops::Range};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use regex::{Regex, RegexBuilder};
+
+pub const MASK: &str = "[secret]";
+/// The lengths of a value that is looked for in the rest of a turn. A shorter one would match ordinary words.
+const ECHOED: Range<usize> = 6..512;
+
+struct Secret {
+    range: Range<usize>,
+    /// It is a secret wherever it stands, and not only beside its label.
+    echoes: bool,
+}
+
+fn regex(source: &str) -> Regex {
+    // ASCII boundaries also fall between a Chinese character and a key.
+    RegexBuilder::new(&source.replace(r"\b", r"(?-u:\b)")).crlf(true).build().expect("secret patterns are tested")
+}
+
+fn find(before: &str, text: &str) -> Vec<Secret> {
+    let known = formats::find(text).into_iter().map(|range| {
+        let value = &text[range.clone()];
+        Secret { echoes: !value.chars().all(char::is_alphabetic), range }
+    });
+    known.chain(labels::find(text)).chain(labels::find_in_answer(before, text)).collect()
+}
+
+fn cover(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in ranges {
+        if range.start >= done {
+            masked.push_str(&text[done..range.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(range.end);
+    }
+    masked + &text[done..]
+}
+
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut texts = [text.to_owned()];
+    mask_together("", texts.iter_mut());
+    let [masked] = texts;
+    if masked == text { text.into() } else { masked.into() }
+}
+
+/// Masks texts that follow one another, and `before`. One may answer the request for a secret in the
+/// last, or merely repeat a secret that is recognised in another. Returns the values that were masked.
+pub fn mask_together<'a>(before: &str, texts: impl IntoIterator<Item = &'a mut String>) -> BTreeSet<String> {
+    let texts: Vec<_> = texts.into_iter().collect();
+    let befores = [before].into_iter().chain(texts.iter().map(|text| text.as_str()));
+    let found: Vec<_> = befores.zip(&texts).map(|(before, text)| find(before, text)).collect();
+    let values = || {
+        let each = found.iter().zip(&texts);
+        each.flat_map(|(secrets, text)| secrets.iter().map(|secret| (&text[secret.range.clone()], secret.echoes)))
+    };
+    let echoed = values().filter(|(value, echoes)| *echoes && ECHOED.contains(&value.len())).map(|(value, _)| value);
+    let echoes = AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(echoed.collect::<BTreeSet<_>>());
+    let echoes = echoes.ok().filter(|echoes| echoes.patterns_len() > 0);
+    let masked = values().map(|(value, _)| value.to_owned()).collect();
+    for (secrets, text) in found.into_iter().zip(texts) {
+        let echoes = echoes.iter().flat_map(|echoes| echoes.find_iter(text.as_str())).map(|echo| echo.range());
+        let ranges: Vec<_> = secrets.into_iter().map(|secret| secret.range).chain(echoes).collect();
+        if !ranges.is_empty() {
+            *text = cover(text, ranges);
+        }
+    }
+    masked
+}
