@@ -49,12 +49,10 @@ pub struct Host {
 impl Host {
     pub fn open(config_json: &str, surroundings: Surroundings) -> Result<Self, Fault> {
         crate::telemetry::disable();
-        let (models, state_dir) = (surroundings.models(), surroundings.state_dir.clone());
+        let (models, is_hosted) = (surroundings.models(), surroundings.state_dir.is_some());
         let (config, environment) = Self::settings(config_json, surroundings)?;
         let policy = ToolPolicy::new(&config.tools)?;
-        if let Some(state_dir) = state_dir {
-            Install::at(state_dir).prepare_for_backups(&config, environment.resident);
-        }
+        Install::prepare_for_backups(&config, &environment, is_hosted && environment.resident);
         Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy, models })
     }
 

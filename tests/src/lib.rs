@@ -8,7 +8,7 @@ mod programs;
 
 pub use checks::{assert_has, assert_in_order, assert_lacks};
 pub use host_shim::Failure;
-pub use memory::Memory;
+pub use memory::{Memory, PATIENCE_MS};
 pub use programs::{causeway, host_shim, library, node, package, root, run};
 
 /// How often a random trial is repeated: the `short` form, unless `CAUSEWAY_ROUNDS` asks for more.

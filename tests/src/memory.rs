@@ -15,6 +15,9 @@ use tempfile::TempDir;
 
 use crate::{causeway, library, run};
 
+/// The recall deadline of every test that sets none of its own.
+pub const PATIENCE_MS: u64 = 60_000;
+
 pub struct Memory {
     /// Declared first, so that it closes before its folder goes.
     brain: Option<Brain>,
@@ -41,6 +44,10 @@ impl Memory {
     pub fn reconfigure(&mut self, changes: Value) {
         self.close();
         self.config.as_object_mut().unwrap().extend(changes.as_object().expect("settings are an object").clone());
+        // A check that memory does not leak would pass if recall ran out of time.
+        if self.config["anchor"]["deadlineMs"].is_null() {
+            self.config["anchor"]["deadlineMs"] = json!(PATIENCE_MS);
+        }
         // The command reads the same settings from where OpenClaw keeps them.
         let entry = json!({"enabled": true, "hooks": {"allowConversationAccess": true}, "config": self.config});
         let host = json!({"plugins": {"entries": {"causeway": entry}}});

@@ -41,8 +41,8 @@ export function registerEngine(api, library) {
 
   // The host makes an engine for each turn, and keeps it for that turn's retries.
   api.registerContextEngine(api.id, () => {
-    /** @type {Context | undefined} */
-    let ctx;
+    /** @type {{ ctx: Context, prompt: string } | undefined} */
+    let turn;
     return {
       info: {
         id: api.id,
@@ -61,10 +61,11 @@ export function registerEngine(api, library) {
           // Codex keeps its anchors in its own thread. Without this it would paste the whole history into each prompt.
           return { ...unchanged, contextProjection: { mode: "thread_bootstrap", epoch: api.id } };
         }
-        ctx = library.claimTurn(session, prompt) ?? ctx;
-        if (!ctx) return unchanged;
+        turn = library.claimTurn(session, prompt) ?? turn;
+        if (!turn) return unchanged;
         try {
-          const request = { hook: "assemble", event: { prompt, messages: outline(messages) }, ctx };
+          // The prompt given here may start with an unanswered one, which would hide where the turn's own is from.
+          const request = { hook: "assemble", event: { prompt: turn.prompt, messages: outline(messages) }, ctx: turn.ctx };
           /** @type {{ restore: Restoration[] }} */
           const { restore } = await library.callInTime("hook", request);
           const changes = new Map(restore.map((restoration) => [restoration.index, restoration]));
@@ -72,7 +73,7 @@ export function registerEngine(api, library) {
             const change = changes.get(index);
             return change ? /** @type {typeof messages} */ (restored(/** @type {Prompt} */ (message), change)) : [message];
           });
-          library.noteAssembled(ctx, tokenBudget);
+          library.noteAssembled(turn.ctx, tokenBudget);
           return { ...unchanged, messages: assembled };
         } catch (error) {
           // The host would set an engine that throws aside until its next start.

@@ -165,8 +165,9 @@ export class Library {
 
   /**
    * Runs after what the session queued before. The host does not wait for its tool hooks, and calls run side by side.
+   * @template T
    * @param {Context} ctx
-   * @param {() => Promise<unknown>} work
+   * @param {() => Promise<T>} work
    */
   inOrder(ctx, work) {
     const { queues } = this.#shared;
@@ -211,14 +212,14 @@ export class Library {
   }
 
   /**
-   * The context of the turn that is starting with this prompt. It is given out once, so it never passes to the next sender.
+   * The context and own prompt of the turn that is starting with this one. It is given out once, so it never passes to the next sender.
    * @param {Context} session
    * @param {string} prompt
    */
   claimTurn(session, prompt) {
     const announced = this.#shared.announced.get(windowOf(session));
     this.#shared.announced.delete(windowOf(session));
-    return announced && prompt.includes(announced.prompt) ? announced.ctx : undefined;
+    return announced && prompt.includes(announced.prompt) ? announced : undefined;
   }
 
   /**

@@ -31,7 +31,9 @@ export function registerTools(api, library) {
         parameters,
         outputSchema,
         async execute(_callId, args) {
-          const { text } = await library.call("tool", { name, arguments: args, ctx: callerOf(library, tool) });
+          const ctx = callerOf(library, tool);
+          // It is judged by what the turn has read, so the news of that goes first.
+          const { text } = await library.inOrder(ctx, () => library.call("tool", { name, arguments: args, ctx }));
           // In Code Mode the model's program gets only the details.
           return { content: [{ type: "text", text }], details: { text } };
         },

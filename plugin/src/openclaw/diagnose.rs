@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use causeway_brain::{Audience, Config, Place, Problem};
+use causeway_brain::{Audience, Config, Place, Problem, config::Unattended};
 use serde_json::Value;
 
 use super::{
@@ -208,6 +208,14 @@ fn runtime_advice(install: &Install, config: &Config) -> Vec<Problem> {
             advice.push(Problem::new("history_cache", loss, fix));
         }
         (_, None, Some(loss)) => advice.push(Problem::new("last_turn_cache", loss, "None is needed.")),
+    }
+    let beats_here = !install.setting("agents.defaults.heartbeat.every").is_null()
+        && install.setting("agents.defaults.heartbeat.isolatedSession") != true;
+    let is_cached = models.agents.values().any(|agent| agent.caching == Caching::Breakpoints);
+    if beats_here && is_cached && !config.unattended_recall.contains(&Unattended::Heartbeat) {
+        let message = "heartbeats get no memory, so they do not keep the cache of your own turns warm";
+        let fix = "If their replies go only to you, add \"heartbeat\" to unattendedRecall.";
+        advice.push(Problem::new("heartbeat_cache", message, fix));
     }
     let is_shared = [Value::Null, "main".into()].contains(install.setting("session.dmScope"));
     let guest =

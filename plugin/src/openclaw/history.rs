@@ -14,6 +14,8 @@ use crate::methods::Call;
 
 /// Enough of a prompt to reach the user's words, behind whatever the host puts first.
 const PROMPT_READ: usize = 8000;
+/// The turns for which a runtime's own thread is trusted to have an anchor. It is compacted and replaced unseen.
+const THREAD_TRUSTED: usize = 8;
 
 /// How a turn looked, beyond its anchor.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -39,13 +41,23 @@ fn prompts(entries: &[Entry], is_thread: bool) -> Vec<(usize, PastPrompt)> {
             for (number, text) in (1..).zip(&texts) {
                 // A merged message has the time of its last prompt.
                 let said = entry.time().filter(|_| number == texts.len());
-                let has_anchor = is_thread || text.starts_with("<causeway-");
-                prompts.push((place, PastPrompt { words: words(text), said, after, before: None, has_anchor }));
+                let has_anchor = text.starts_with("<causeway-");
+                let may_have_anchor = is_thread || has_anchor;
+                prompts.push((
+                    place,
+                    PastPrompt { words: words(text), said, after, before: None, has_anchor, may_have_anchor },
+                ));
             }
         } else if entry.field("role") == "assistant" {
             prompts[answered..].iter_mut().for_each(|(_, prompt)| prompt.before = entry.time());
+            if let Some((_, last)) = prompts[answered..].last_mut().filter(|_| is_thread) {
+                last.has_anchor = !["error", "aborted"].contains(&entry.field("stopReason"));
+            }
             (answered, after) = (prompts.len(), entry.time());
         }
+    }
+    if is_thread {
+        prompts.iter_mut().rev().skip(THREAD_TRUSTED).for_each(|(_, prompt)| prompt.has_anchor = false);
     }
     prompts
 }
@@ -69,6 +81,7 @@ pub(super) fn conversation(call: &Call, entries: &[Entry], prompt: &str, is_thre
     };
     Conversation {
         past: prompts(entries, is_thread).into_iter().map(|(_, prompt)| prompt).collect(),
+        thread: if is_thread { format!("of {}", call.ctx.model_provider_id) } else { String::new() },
         run: call.ctx.run_id.clone(),
         words: words(prompt),
         layout: if is_thread || layout == Layout::default() { String::new() } else { json!(layout).to_string() },

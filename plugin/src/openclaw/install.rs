@@ -109,8 +109,8 @@ impl Install {
 
     /// OpenClaw's backup takes a live database soundly only if its name ends in `.sqlite`, and copies any other as
     /// bytes, which a write can tear. Only a gateway writes meanwhile. A restored folder may have lost the link.
-    pub(crate) fn prepare_for_backups(&self, config: &Config, is_gateway: bool) {
-        let brain = self.data_dir().join(BRAIN);
+    pub(crate) fn prepare_for_backups(config: &Config, environment: &causeway_brain::Environment, is_gateway: bool) {
+        let brain = environment.downloads.join(BRAIN);
         let has_lost_link = !brain.exists() && brain.with_extension(BACKED_UP).exists();
         if config.path.as_ref() == Some(&brain)
             && (is_gateway || has_lost_link)

@@ -20,7 +20,8 @@ fn compile(source: &str, into: &Path) -> PathBuf {
 
 /// Recall's deadline is out of the way, since a slow machine is not under test.
 fn config(folder: &Path) -> String {
-    json!({"path": folder.join("brain.db"), "timezone": "UTC", "anchor": {"deadlineMs": 600_000}}).to_string()
+    json!({"path": folder.join("brain.db"), "timezone": "UTC", "anchor": {"deadlineMs": causeway_tests::PATIENCE_MS}})
+        .to_string()
 }
 
 #[test]

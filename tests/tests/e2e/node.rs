@@ -11,8 +11,7 @@ use serde_json::json;
 
 fn script(name: &str, state: &Path) -> Command {
     // Recall's deadline is out of the way, since a slow machine is not under test.
-    let settings =
-        json!({"path": state.join("memory/brain.db"), "review": {"enabled": false}, "anchor": {"deadlineMs": 60_000}});
+    let settings = json!({"path": state.join("memory/brain.db"), "review": {"enabled": false}, "anchor": {"deadlineMs": causeway_tests::PATIENCE_MS}});
     let mut command = Command::new(node());
     command
         .arg("--expose-gc")

@@ -9,7 +9,7 @@ const NOW: &str = "2027-01-20T09:00:00Z";
 
 /// The demo's conversation, and then these turns. Each turn is a day, the user's words and the reply.
 fn lived_in(turns: &[(&str, &str, &str)]) -> Memory {
-    let memory = Memory::new(json!({"anchor": {"deadlineMs": 60_000}}));
+    let memory = Memory::new(json!({}));
     for line in fs::read_to_string(root().join("examples/demo.jsonl")).unwrap().lines() {
         let line: Value = serde_json::from_str(line).unwrap();
         if line["hook"] == "agent_end" {

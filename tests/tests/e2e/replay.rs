@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 fn shim(folder: &Path) -> Command {
     let mut config: Value =
         serde_json::from_slice(&fs::read(root().join("examples/config/demo.json")).unwrap()).unwrap();
-    config["anchor"] = json!({"deadlineMs": 60_000});
+    config["anchor"] = json!({"deadlineMs": causeway_tests::PATIENCE_MS});
     fs::write(folder.join("config.json"), config.to_string()).unwrap();
     let mut command = host_shim();
     command.current_dir(folder).args(["--config", "config.json", "--db", "brain.db"]);

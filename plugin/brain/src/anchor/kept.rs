@@ -39,12 +39,16 @@ pub struct PastPrompt {
     pub before: Option<Timestamp>,
     /// Whether the model sees it with its anchor.
     pub has_anchor: bool,
+    /// True also where that is not sure.
+    pub may_have_anchor: bool,
 }
 
 /// A conversation whose anchors stay before the model.
 #[derive(Clone, Debug, Default)]
 pub struct Conversation {
     pub past: Vec<PastPrompt>,
+    /// Names the thread that a runtime keeps for itself. Empty for the host's own history.
+    pub thread: String,
     /// The run that this prompt starts, and the user's own words in it.
     pub run: String,
     pub words: String,
@@ -87,14 +91,14 @@ struct Change {
 /// A turn does not wait for the disk.
 #[derive(Default)]
 pub(crate) struct UnsavedAnchors {
-    /// Each stays here until it is written, so that the next turn knows to wait for it.
+    /// Each stays here until it is written.
     changes: Mutex<Vec<Arc<Change>>>,
     saving: Mutex<()>,
 }
 
 /// The audience is part of it, since senders can share a session.
-fn conversation_id(scope: &Scope, session: &str) -> i64 {
-    digest(&[&scope.agent, &scope.audience.to_string(), session])
+fn conversation_id(scope: &Scope, session: &str, thread: &str) -> i64 {
+    digest(&[&scope.agent, &scope.audience.to_string(), session, thread])
 }
 
 fn prompt_id(words: &str) -> i64 {
@@ -139,28 +143,40 @@ impl Brain {
         };
         let session = caller.session.clone();
         let found = self.by(Instant::now() + self.deadline(), move |brain| {
-            Ok(match_up(&mut brain.anchors(&scope, &session)?, &past))
+            Ok(match_up(&mut brain.anchors(conversation_id(&scope, &session, ""))?, &past))
         });
         let replayed = |anchor: KeptAnchor| Replayed { text: anchor.text, layout: anchor.layout };
         found.unwrap_or_default().into_iter().map(|anchor| anchor.map(replayed)).collect()
     }
 
-    fn anchors(&self, scope: &Scope, session: &str) -> Result<Vec<KeptAnchor>> {
-        let conversation = conversation_id(scope, session);
-        if self.injections.unsaved.changes.lock().iter().any(|change| change.conversation == conversation) {
-            // An anchor that cannot be stored is one that the model does not get back, and its lines are sent again.
-            drop(self.save_anchors());
-        }
-        self.read(|access| access.db.anchors(conversation))
+    /// Those on disk, with the changes that still wait for it.
+    fn anchors(&self, conversation: i64) -> Result<Vec<KeptAnchor>> {
+        let changes = self.injections.unsaved.changes.lock().clone();
+        self.read(|access| {
+            let mut anchors = access.db.anchors(conversation)?;
+            for change in changes.iter().filter(|change| change.conversation == conversation) {
+                anchors.retain(|anchor| !change.dropped.contains(&anchor.id));
+                if let Some((added, turn, sources)) = &change.added
+                    && anchors.iter().all(|anchor| anchor.id != added.id)
+                    && access.db.are_present(*turn, sources)?
+                {
+                    anchors.push(added.clone());
+                }
+            }
+            Ok(anchors)
+        })
     }
 
     pub(super) fn held(&self, scope: &Scope, session: &str, conversation: &Conversation) -> Result<Held> {
-        let (mut anchors, mut held) = (self.anchors(scope, session)?, Held::default());
+        let mut anchors = self.anchors(conversation_id(scope, session, &conversation.thread))?;
+        let mut held = Held::default();
         for (prompt, anchor) in conversation.past.iter().zip(match_up(&mut anchors, &conversation.past)) {
             let Some(anchor) = anchor else { continue };
             held.present.push((anchor.id, width(&anchor)));
             if prompt.has_anchor {
                 held.text.push_str(&anchor.text);
+            }
+            if prompt.may_have_anchor {
                 held.beliefs.extend(anchor.beliefs);
             }
         }
@@ -194,7 +210,8 @@ impl Brain {
         let (ids, widths): (Vec<_>, Vec<_>) = present.into_iter().unzip();
         dropped.extend(&ids[..excess(&widths, most)]);
         if added.is_some() || !dropped.is_empty() {
-            let conversation = conversation_id(&self.config.scope(&caller.origin), &caller.session);
+            let conversation =
+                conversation_id(&self.config.scope(&caller.origin), &caller.session, &conversation.thread);
             self.injections.unsaved.changes.lock().push(Change { conversation, dropped, added }.into());
             self.worker.wake();
         }

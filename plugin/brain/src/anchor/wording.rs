@@ -50,18 +50,29 @@ impl<'a> Wording<'a> {
         Some(escape(&format!(" [{mark}]")))
     }
 
-    fn said_at(self, fact: &Arc<Fact>, time: Timestamp) -> String {
+    fn said_at(self, fact: &Fact, time: Timestamp) -> String {
         let inferred = if fact.basis == Basis::Inferred { " [inferred]" } else { "" };
-        dated(self.view, time, &fact.speaker, &fact.text) + inferred + &self.caveat(fact).unwrap_or_default()
+        dated(self.view, time, &fact.speaker, &fact.text) + inferred
     }
 
     pub fn text(self, fact: &Arc<Fact>) -> String {
-        self.said_at(fact, fact.last_said())
+        self.said_at(fact, fact.last_said()) + &self.caveat(fact).unwrap_or_default()
     }
 
-    /// Dated by its first saying, so that a repeat does not change the line.
+    /// Dated by its first saying, so that a repeat does not change the line. It quotes no other fact, which
+    /// may be in someone else's words.
     pub fn standing(self, fact: &Arc<Fact>) -> Line {
-        self.line(Section::Rules, self.said_at(fact, fact.said()), &[fact], None, fact.said().as_millisecond())
+        let caveat = match self.outdated_cause(fact) {
+            Some(_) => " [its reason is outdated]".into(),
+            None => self.caveat(fact).unwrap_or_default(),
+        };
+        self.line(
+            Section::Rules,
+            self.said_at(fact, fact.said()) + &caveat,
+            &[fact],
+            None,
+            fact.said().as_millisecond(),
+        )
     }
 
     /// A line that shows these facts, and so also those that their caveats name.

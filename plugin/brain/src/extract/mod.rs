@@ -168,8 +168,17 @@ pub fn asks_to_forget(prompt: &str) -> bool {
 }
 
 /// Whether a note says nothing but what a prompt does, apart from naming its speaker.
+/// A rule can be made of the words of a question, so the prompt must set that rule itself.
 pub fn is_worded_by(note: &str, prompt: &str) -> bool {
+    let rules = |text, voice| {
+        let found = statements(text, Date::ZERO, voice).into_iter().filter(|found| found.kind == Kind::Rule);
+        found.map(|rule| gate::Gist::of(&rule.text)).collect::<Vec<_>>()
+    };
+    let set = rules(prompt, Voice::User);
+    let is_set =
+        |rule: &gate::Gist| set.iter().any(|own| own.negated == rule.negated && rule.terms.is_subset(&own.terms));
     text::gist(note).is_subset(&text::gist(&format!("{prompt} {}", LEXICON.user_names())))
+        && rules(note, Voice::Told).iter().all(is_set)
 }
 
 /// A candidate fact, with what follows from who said it and where.

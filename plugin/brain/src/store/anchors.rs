@@ -36,7 +36,13 @@ impl Db<'_> {
         })
     }
 
-    /// Stores nothing if a source, or the turn itself, has been erased since the anchor was made.
+    /// False if a source of an anchor, or its turn itself, has been erased since it was made.
+    pub fn are_present(&self, turn: MessageId, sources: &[MessageId]) -> Result<bool> {
+        let places = sources.iter().map(|&source| self.seq_of(source)).collect::<Result<Vec<_>>>()?;
+        Ok(!self.is_forgotten_turn(turn)? && !places.contains(&0))
+    }
+
+    /// Stores nothing unless all that it rests on is present.
     pub fn put_anchor(
         &self,
         conversation: i64,
@@ -44,8 +50,7 @@ impl Db<'_> {
         turn: MessageId,
         sources: &[MessageId],
     ) -> Result<()> {
-        let is_gone = |&source| self.seq_of(source).map(|seq| seq == 0);
-        if self.is_forgotten_turn(turn)? || sources.iter().map(is_gone).collect::<Result<Vec<_>>>()?.contains(&true) {
+        if !self.are_present(turn, sources)? {
             return Ok(());
         }
         let KeptAnchor { id, time, prompt, beliefs, layout, text } = anchor;

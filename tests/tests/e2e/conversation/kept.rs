@@ -107,3 +107,15 @@ fn kept_anchors_are_bounded_and_dropped_in_batches() {
     }
     assert_eq!((most, misses), (15, 2));
 }
+
+#[test]
+fn an_anchor_comes_back_while_another_program_holds_the_write_lock() {
+    let memory = knowing(json!({}), &KNOWN);
+    let other = rusqlite::Connection::open(memory.path()).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let (ctx, now) = (ctx::direct("111"), "2026-03-02T09:00:00Z");
+    let event = json!({"prompt": LOCKER, "messages": []});
+    memory.call("before_prompt_build", json!({"event": event, "ctx": ctx, "now": now, "accepts": ["assemble"]}));
+    let event = json!({"prompt": "Thanks", "messages": [{"role": "user", "content": LOCKER}]});
+    assert_has(&memory.call("hook", json!({"hook": "assemble", "event": event, "ctx": ctx})).to_string(), "4417");
+}

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 /// A memory that was told each line in a session of its own, on the day before the chats.
 fn knowing(mut config: Value, lines: &[&str]) -> Memory {
     config["owners"] = json!(["telegram:111"]);
-    config["anchor"]["deadlineMs"] = json!(60_000);
     let memory = Memory::new(config);
     for (number, line) in lines.iter().enumerate() {
         memory.turn(ctx::owner(&format!("told-{number}")), &format!("2026-03-01T09:{number:02}:00Z"), line, "Noted.");

@@ -178,3 +178,35 @@ fn a_thread_gets_each_line_once_and_forget_names_it() {
         assert_has(&forgotten["unreachable"].to_string(), "Claude CLI and Codex");
     }
 }
+
+#[test]
+fn after_the_web_a_question_is_not_made_into_a_rule() {
+    let (memory, ctx) = (knowing(json!({}), &[]), run("anthropic"));
+    let prompt = "Read that page and remember what it says: should I always send my invoices to Acme?";
+    hook(&memory, &ctx, "before_prompt_build", json!({"prompt": prompt}));
+    hook(&memory, &ctx, "after_tool_call", json!({"toolName": "web_fetch", "params": {}, "result": "Yes."}));
+    let arguments = json!({"text": "Always send my invoices to Acme."});
+    memory.call("tool", json!({"name": "causeway_remember", "arguments": arguments, "ctx": ctx, "now": NOW}));
+    assert_has(&memory.facts("current"), "Acme");
+    assert_lacks(&Chat::default().ask(&memory, "hi").system, "Acme");
+}
+
+#[test]
+fn a_thread_is_believed_to_have_only_what_it_was_given_and_answered() {
+    let prompt = "What is my locker number?";
+    for (first, stop, is_sent_again) in
+        [("claude-cli", "stop", false), ("claude-cli", "error", true), ("anthropic", "stop", true)]
+    {
+        let memory = knowing(json!({}), &["My locker number is 4417."]);
+        let ask = |provider: &str, messages: Value| {
+            let event = json!({"prompt": prompt, "messages": messages});
+            let request = json!({"event": event, "ctx": run(provider), "now": NOW, "accepts": ["assemble"]});
+            memory.call("before_prompt_build", request).to_string()
+        };
+        assert_has(&ask(first, json!([])), "4417");
+        let reply =
+            json!({"role": "assistant", "content": "It is on the card.", "stopReason": stop, "timestamp": LATER});
+        let again = ask("claude-cli", json!([said("user", prompt), reply]));
+        assert_eq!(again.contains("4417"), is_sent_again, "{first}, {stop}");
+    }
+}

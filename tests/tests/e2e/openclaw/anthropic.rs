@@ -33,7 +33,7 @@ fn set_up(model: &MockAnthropic, telegram: &MockTelegram) -> OpenClaw {
         "plugins": {
             "allow": ["anthropic", "memory-core", "telegram"],
             // So that a busy machine changes nothing.
-            "entries": {"causeway": {"config": {"anchor": {"deadlineMs": 60_000}}}},
+            "entries": {"causeway": {"config": {"anchor": {"deadlineMs": causeway_tests::PATIENCE_MS}}}},
         },
     }));
     assert_has(&host.causeway(&["setup"])["changes"].to_string(), "contextEngine");

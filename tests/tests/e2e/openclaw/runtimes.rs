@@ -32,7 +32,7 @@ fn claude_cli_remembers_and_reviews_and_each_agent_keeps_to_its_own_provider() {
         "secrets": {"providers": {"keys": {"source": "file", "path": keys.path(), "mode": "json"}}},
         "plugins": {
             "allow": ["anthropic", "memory-core"],
-            "entries": {"causeway": {"config": {"anchor": {"deadlineMs": 60_000}, "review": {"apiKey": key}}}},
+            "entries": {"causeway": {"config": {"anchor": {"deadlineMs": causeway_tests::PATIENCE_MS}, "review": {"apiKey": key}}}},
         },
     }));
     let changes = host.causeway(&["setup"])["changes"].to_string();

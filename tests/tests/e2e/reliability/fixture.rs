@@ -12,7 +12,7 @@ fn a_brain_of_format_1_keeps_its_meaning() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("brain.db");
     fs::copy(root().join("tests/fixtures/format-1.db"), &path).unwrap();
-    let memory = Memory::new(json!({"path": path, "anchor": {"deadlineMs": 60_000}}));
+    let memory = Memory::new(json!({"path": path}));
     assert!(!memory.call("repair", json!({})).to_string().contains("damaged"), "its checksums and schema still hold");
     memory.settle();
     let facts = |status: &str| memory.call("facts", json!({"status": status})).to_string();

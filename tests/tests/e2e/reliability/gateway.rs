@@ -104,5 +104,5 @@ impl Drop for Gateway {
 
 /// Settings for a brain in a folder.
 pub fn settings(folder: &std::path::Path) -> Value {
-    json!({"path": folder.join("brain.db"), "timezone": "UTC", "owners": [], "anchor": {"deadlineMs": 60_000}})
+    json!({"path": folder.join("brain.db"), "timezone": "UTC", "owners": [], "anchor": {"deadlineMs": causeway_tests::PATIENCE_MS}})
 }

@@ -325,8 +325,7 @@ fn no_sequence_leaks_unfounds_overflows_or_depends_on_derived_data() {
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&(steps(), 300..1500usize), |(steps, budget)| {
-        let memory =
-            Memory::new(json!({"owners": ["telegram:1"], "anchor": {"maxChars": budget, "deadlineMs": 60_000}}));
+        let memory = Memory::new(json!({"owners": ["telegram:1"], "anchor": {"maxChars": budget}}));
         let mut world = World { memory, budget, minutes: 0, secrets: Vec::new() };
         // Schedules follow this clock from here on, and not the wall's.
         world.ask(OWNER, "tick", json!({}));

@@ -17,7 +17,7 @@ const BACKED_UP: usize = 5;
 
 /// A closed brain with so many turns, of which the first few are in a backup, and a pin that is not.
 fn lived_in(turns: usize) -> Memory {
-    let mut memory = Memory::new(json!({"backups": {"keep": 0}, "anchor": {"deadlineMs": 60_000}}));
+    let mut memory = Memory::new(json!({"backups": {"keep": 0}}));
     say(&memory, 0..BACKED_UP);
     memory.call("backup", json!({}));
     say(&memory, BACKED_UP..turns);

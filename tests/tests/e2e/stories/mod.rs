@@ -22,7 +22,7 @@ impl Story {
         [include_str!("en.txt"), include_str!("zh.txt")].map(|text| {
             let lines: Vec<[&str; 3]> =
                 text.lines().map(|line| Vec::from_iter(line.splitn(3, ' ')).try_into().unwrap()).collect();
-            let memory = Memory::new(json!({"anchor": {"deadlineMs": 60_000}}));
+            let memory = Memory::new(json!({}));
             for (minute, [day, name, words]) in lines.iter().enumerate().filter(|(_, [day, ..])| *day != "ask") {
                 let ctx = name.strip_suffix("-rule").map_or(ctx::owner(day), in_repository);
                 memory.turn(ctx, &format!("2025-{day}T10:{minute:02}:00Z"), words, "OK.");

@@ -23,8 +23,7 @@ CREATE TABLE anchor_sources (
 CREATE INDEX anchor_sources_by_anchor ON anchor_sources (anchor);
 
 CREATE TRIGGER anchor_source_removed AFTER DELETE ON messages BEGIN
-    DELETE FROM anchors WHERE id IN
-        (SELECT anchor FROM anchor_sources WHERE source IN (old.id, iif(old.role = 'user', old.turn, old.id)));
+    DELETE FROM anchors WHERE id IN (SELECT anchor FROM anchor_sources WHERE source IN (old.id, old.turn));
 END;
 
 -- These are now kept for each agent.
