@@ -49,7 +49,7 @@ impl From<Error> for Fault {
             Error::Database(_) | Error::File { .. } => Code::Storage,
             Error::NewerFormat { .. } => Code::NewerFormat,
             Error::Model(_) => Code::Model,
-            Error::Internal(_) => Code::Internal,
+            Error::Closed | Error::Internal(_) => Code::Internal,
         };
         Self::new(code, error.to_string())
     }

@@ -3,15 +3,16 @@
 use std::{path::PathBuf, sync::Arc};
 
 use causeway_brain::{
-    Brain, Config, Environment, Error, OpenBrain,
+    Brain, Caller, Config, Environment, Error, OpenBrain, Report,
     review::{Job, Reach},
 };
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     Fault, methods,
-    openclaw::{Install, Models, Sessions, ToolPolicy},
+    openclaw::{Install, Models, Sessions, ToolPolicy, diagnose},
 };
 
 /// The process that the library lives in.
@@ -44,16 +45,20 @@ pub struct Host {
     pub(crate) policy: ToolPolicy,
     /// None unless it is OpenClaw that lends its models.
     models: Option<Models>,
+    /// That of the OpenClaw that it serves, if any.
+    state_dir: Option<PathBuf>,
 }
 
 impl Host {
     pub fn open(config_json: &str, surroundings: Surroundings) -> Result<Self, Fault> {
         crate::telemetry::disable();
+        crate::warnings::install();
+        let state_dir = surroundings.state_dir.clone();
         let (models, is_hosted) = (surroundings.models(), surroundings.state_dir.is_some());
         let (config, environment) = Self::settings(config_json, surroundings)?;
         let policy = ToolPolicy::new(&config.tools)?;
         Install::prepare_for_backups(&config, &environment, is_hosted && environment.resident);
-        Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy, models })
+        Ok(Self { brain: Brain::open(config, environment)?, sessions: Sessions::default(), policy, models, state_dir })
     }
 
     /// The settings with all defaults filled in, and the folders in use. Nothing is opened.
@@ -76,6 +81,18 @@ impl Host {
 
     pub fn brain(&self) -> &Brain {
         &self.brain
+    }
+
+    /// The one diagnosis, for every face: what the brain knows of itself, and what in OpenClaw keeps it from working.
+    pub fn status(&self, caller: &Caller, now: Timestamp) -> Result<Report, Error> {
+        let mut report = self.brain.status(caller, now)?;
+        // Read anew, since it may have been mended or broken since the brain was opened.
+        let install = self.state_dir.as_ref().filter(|_| report.whole.is_some()).and_then(|state_dir| {
+            Install::find().ok().filter(|install| install.state_dir == *state_dir && !install.config.is_null())
+        });
+        report.problems.extend(install.iter().flat_map(|install| diagnose::problems(install, &self.brain.config)));
+        report.problems.sort_by_key(|problem| problem.advisory);
+        Ok(report)
     }
 
     /// A job as the host's loader takes it.

@@ -11,6 +11,7 @@ mod methods;
 pub mod node;
 pub mod openclaw;
 mod telemetry;
+pub mod warnings;
 
 pub use fault::{Code, Fault};
 pub use host::{Host, Surroundings};

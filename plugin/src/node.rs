@@ -75,6 +75,12 @@ pub fn tools_json() -> String {
     crate::faces::tools_json().to_string()
 }
 
+/// The warnings since the last call, for the host's log.
+#[napi(catch_unwind)]
+pub fn take_warnings() -> Vec<String> {
+    crate::warnings::take()
+}
+
 /// Waits until the model is idle, and keeps it so. Only for a process that is about to exit.
 #[napi]
 pub fn quiesce() {

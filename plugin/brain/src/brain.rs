@@ -55,6 +55,7 @@ pub struct Brain {
     pub(crate) guardian: Guardian,
     pub(crate) unsaved: Unsaved,
     pub(crate) injections: Injections,
+    pub(crate) erased: crate::forget::Erased,
     model: i64,
     me: Weak<Self>,
     attached: RwLock<Option<Arc<Attached>>>,
@@ -106,6 +107,7 @@ impl Brain {
             guardian: Guardian::default(),
             unsaved: Unsaved::default(),
             injections: Injections::default(),
+            erased: Default::default(),
             me: me.clone(),
             attached: RwLock::default(),
             replay_time: Mutex::default(),
@@ -115,7 +117,10 @@ impl Brain {
             environment,
             embedder,
         });
-        brain.attached()?;
+        if brain.attached()?.store.read(crate::forget::is_mask_due).unwrap_or_default() {
+            // Before anything is recalled. If this fails it stays due, and the guardian tries again.
+            drop(brain.health.track(crate::health::Area::Guardian, brain.scrub_if_due(Timestamp::now())));
+        }
         if brain.environment.resident {
             Worker::start(&brain);
         }
@@ -154,9 +159,10 @@ impl Brain {
             return Ok(attached);
         }
         if self.worker.is_stopped() {
-            return Err(Error::Internal("the brain is closed".into()));
+            return Err(Error::Closed);
         }
-        let store = guardian::open(&self.path, attached.as_ref().map(|old| &old.store))?;
+        let store = guardian::open(&self.path, attached.as_ref().map(|old| &old.store))
+            .or_else(|error| error.is_refusal_to_write().then(|| Store::frozen(&self.path)).flatten().ok_or(error))?;
         let opened = Attached { store, shelves: Shelves::default() };
         if guardian::apply_forgotten(self, &opened)? {
             // If this fails it stays due, and the guardian tries again.

@@ -30,6 +30,8 @@ pub enum Error {
     NewerFormat { path: PathBuf, found: u32, known: u32 },
     #[error("{0}")]
     Model(String),
+    #[error("the brain is closed")]
+    Closed,
     #[error("{0}")]
     Internal(String),
 }
@@ -53,6 +55,12 @@ impl Error {
 
     pub(crate) fn is_read_only(&self) -> bool {
         self.sqlite_code() == Some(ErrorCode::ReadOnly)
+    }
+
+    pub(crate) fn is_refusal_to_write(&self) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self.sqlite_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+            || matches!(self, Self::File { cause, .. } if [PermissionDenied, ReadOnlyFilesystem].contains(&cause.kind()))
     }
 
     /// SQLite's own words, without our advice.

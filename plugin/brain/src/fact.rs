@@ -202,7 +202,18 @@ impl Fact {
 }
 
 named_enum! {
-    pub enum Relation { Causes, Correlates, Supersedes, Conflicts, Evolves, Relates }
+    pub enum Relation {
+        Causes,
+        Correlates,
+        Supersedes,
+        Conflicts,
+        Evolves,
+        Relates,
+        /// What it superseded was never true, and so cannot hold again.
+        Corrects,
+        /// Its words are taken from the other, and are forgotten with it.
+        Amends,
+    }
 }
 
 /// Reads as "`from` causes `to`", "`from` supersedes `to`", and so on.

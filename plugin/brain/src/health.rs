@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::{Result, id::named_enum, text};
+use crate::{Error, Result, id::named_enum, text};
 
 named_enum! {
     pub enum Area { Capture, Recall, Embedding, Extraction, Review, Sync, Dream, Vault, Guardian }
@@ -66,6 +66,8 @@ impl Health {
     pub fn track<T>(&self, area: Area, result: Result<T>) -> Result<T> {
         match &result {
             Ok(_) => self.clear(area),
+            // Background work that the closing cut short is taken up at the next start.
+            Err(Error::Closed) => {}
             Err(error) => self.fail(area, &error.to_string()),
         }
         result

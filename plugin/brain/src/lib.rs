@@ -42,12 +42,12 @@ pub use capture::{Captured, Draft, Given, Ingest, Ingested, MESSAGE_LIMIT, ToolU
 pub use config::Config;
 pub use embed::{Model, Progress, fetch, quiesce};
 pub use error::{AtPath, Error, Result};
-pub use extract::{asks_to_forget, asks_to_remember, is_worded_by};
+pub use extract::{asks_to_forget, asks_to_remember, is_off_record, is_worded_by};
 pub use fact::{
     Basis, COMPLETED, CONFIDENT, Evidence, Fact, Kind, Link, Relation, Statement, Status, Subject, SubjectKind, Verdict,
 };
 pub use facts::{Conflict, Correct, FactView, Facts, Item, List, Pin, Remember, Remembered, Resolve, Scene, Vouch};
-pub use forget::{Forget, Forgotten};
+pub use forget::{Forget, Forgotten, Repeat};
 pub use health::Problem;
 pub use id::{FactId, MessageId};
 pub use language::Language;

@@ -47,6 +47,8 @@ pub struct Whole {
     pub backlog: Backlog,
     pub review: Spending,
     pub backups: usize,
+    /// When the last turn was said that the hooks stored.
+    pub last_capture: Option<Timestamp>,
     #[serde(flatten)]
     pub vitals: crate::dream::Vitals,
 }
@@ -108,6 +110,7 @@ impl Brain {
             backlog: Backlog { embed, extract, review, unreviewed, unsaved: self.unsaved.count() },
             review: self.spending(view.db, now)?,
             backups: self.backups().len(),
+            last_capture: view.db.last_said_in(crate::capture::LIVE)?,
             vitals: self.vitals(view, now)?,
         })
     }

@@ -57,7 +57,17 @@ impl App {
 
     /// Opens a brain with no background work, since the command exits at once.
     pub fn open(&self, settings: &Value) -> Result<Host> {
-        Ok(Host::open(&settings.to_string(), Surroundings { resident: false, ..self.install()?.surroundings() })?)
+        self.open_as(settings, false)
+    }
+
+    /// Says so if `--db` names no brain, since that is most often a slip.
+    pub fn open_as(&self, settings: &Value, resident: bool) -> Result<Host> {
+        let missing = self.db.as_ref().filter(|db| !db.exists());
+        let host = Host::open(&settings.to_string(), Surroundings { resident, ..self.install()?.surroundings() })?;
+        if let Some(db) = missing.filter(|db| db.exists()) {
+            terminal::remark(&format!("note: there was no {}, so it was made", db.display()));
+        }
+        Ok(host)
     }
 
     /// The user's brain, opened at first use.
@@ -65,11 +75,7 @@ impl App {
         if let Some(host) = self.host.get() {
             return Ok(host);
         }
-        let is_new = self.db.as_ref().is_some_and(|db| !db.exists());
         let host = self.open(&self.settings()?)?;
-        if is_new {
-            terminal::remark(&format!("note: there was no {}, so it was made", host.brain().path.display()));
-        }
         Ok(self.host.get_or_init(|| host))
     }
 

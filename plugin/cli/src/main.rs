@@ -59,6 +59,7 @@ fn command_line() -> clap::Command {
 }
 
 fn main() -> ExitCode {
+    causeway::warnings::install();
     let cli = Cli::from_arg_matches(&command_line().get_matches());
     let Cli { command, options } = cli.unwrap_or_else(|error| error.exit());
     let (json, app) = (options.json, App::new(options));

@@ -37,7 +37,12 @@ async function run(api, args) {
   // The command reads OpenClaw's configuration itself, and cannot look up the secrets that it refers to.
   const { embedding, review } = /** @type {Settings} */ (api.pluginConfig ?? {});
   const keys = Object.entries({ CAUSEWAY_EMBEDDING_KEY: embedding?.apiKey, CAUSEWAY_REVIEW_KEY: review?.apiKey });
-  const secrets = Object.fromEntries(keys.flatMap(([name, key]) => (typeof key === "string" && !key.startsWith("${") ? [[name, key]] : [])));
+  /** @type {Record<string, string | undefined>} */
+  const secrets = {};
+  for (const [name, value] of keys.filter(([, key]) => key)) {
+    const { resolveConfiguredSecretInputString: lookUp } = await import("openclaw/plugin-sdk/secret-input-runtime");
+    secrets[name] = (await lookUp({ config: api.config, env: process.env, value, path: name })).value;
+  }
   const child = spawn(packaged(api, process.platform === "win32" ? "causeway.exe" : "causeway"), args, {
     stdio: ["inherit", "inherit", "inherit", "pipe"],
     env: { ...process.env, ...secrets, OPENCLAW_STATE_DIR: stateDir, CAUSEWAY_MODEL_FD: String(MODEL_FD) },

@@ -66,8 +66,9 @@ export function registerEngine(api, library) {
         try {
           // The prompt given here may start with an unanswered one, which would hide where the turn's own is from.
           const request = { hook: "assemble", event: { prompt: turn.prompt, messages: outline(messages) }, ctx: turn.ctx };
-          /** @type {{ restore: Restoration[] }} */
+          /** @type {{ restore?: Restoration[] }} */
           const { restore } = await library.callInTime("hook", request);
+          if (!restore) return unchanged;
           const changes = new Map(restore.map((restoration) => [restoration.index, restoration]));
           const assembled = messages.flatMap((message, index) => {
             const change = changes.get(index);

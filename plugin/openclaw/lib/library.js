@@ -15,6 +15,7 @@ import { clearTimeout, setTimeout } from "node:timers";
  * @typedef {object} Native
  * @property {new (settings: string, surroundings: string) => Engine} Engine
  * @property {() => string} toolsJson
+ * @property {() => string[]} [takeWarnings]
  * @property {() => void} quiesce
  *
  * @typedef {object} Context The fields of a hook's context that say who is talking.
@@ -75,7 +76,6 @@ function encode(request) {
 
 /**
  * @param {string} file
- * @returns {Shared}
  */
 function load(file) {
   const module = { exports: /** @type {Native} */ ({}) };
@@ -85,10 +85,9 @@ function load(file) {
     const fix = `Install the package that is built for ${process.platform} on ${process.arch}.`;
     throw new Error(`Causeway's library cannot be loaded: ${describe(cause)}. ${fix}`, { cause });
   }
-  /** @type {Shared} */
-  const shared = { native: module.exports, isServing: false, turns: new Map(), announced: new Map(), assembled: new Map(), queues: new Map() };
+  const shared = { native: module.exports };
   process.once("exit", () => {
-    void shared.open?.engine.close();
+    void globals[SHARED]?.open?.engine.close();
     shared.native.quiesce();
   });
   return shared;
@@ -104,12 +103,16 @@ const windowOf = (ctx) => `${ctx.sessionKey} ${ctx.sessionId}`;
 
 export class Library {
   #api;
+  /** @type {Shared} */
   #shared;
 
   /** @param {OpenClawPluginApi} api */
   constructor(api) {
     this.#api = api;
-    this.#shared = globals[SHARED] ??= load(packaged(api, FILE_NAMES[process.platform] ?? "libcauseway.so"));
+    const found = globals[SHARED] ?? load(packaged(api, FILE_NAMES[process.platform] ?? "libcauseway.so"));
+    const fresh = { isServing: false, turns: new Map(), announced: new Map(), assembled: new Map(), queues: new Map() };
+    // After an upgrade the gateway reloads these files at once, and keeps the library that it has until it restarts.
+    this.#shared = globals[SHARED] = Object.assign(found, { ...fresh, ...found });
   }
 
   /**
@@ -141,7 +144,12 @@ export class Library {
    * @returns {Promise<any>}
    */
   async call(method, request = {}) {
-    return JSON.parse(await this.#engine.call(method, encode(request)));
+    this.#passOnWarnings();
+    return JSON.parse(await this.#engine.call(method, encode(request)).finally(() => this.#passOnWarnings()));
+  }
+
+  #passOnWarnings() {
+    for (const warning of this.#shared.native.takeWarnings?.() ?? []) this.#api.logger.warn(warning);
   }
 
   /** The longest that a turn waits for one call. */
@@ -193,6 +201,7 @@ export class Library {
     const { open } = this.#shared;
     this.#shared.open = undefined;
     await open?.engine.close();
+    this.#passOnWarnings();
   }
 
   get isServing() {

@@ -19,6 +19,8 @@ pub(crate) const UNTRUSTED: &str =
 pub struct Trust {
     /// On whose word it remembers, or why it may not.
     pub vouch: Result<Vouch, Fault>,
+    /// The run that a note belongs to.
+    pub run: Option<String>,
     /// The words are not the user's, and what it has read is unknown or not to be trusted.
     pub opaque: bool,
     /// False once it has read outside text, which may be what asks for the call, unless the user asked.
@@ -179,6 +181,7 @@ impl Arguments for Keep {
             key: self.key,
             vouch: trust.vouch?,
             opaque: trust.opaque,
+            run: trust.run,
             ..Remember::default()
         };
         let remembered = asker.brain.remember(asker.caller, &request, asker.now)?;

@@ -1,6 +1,6 @@
 //! Methods that answer in text: the agent's tools, slash commands and the host's corpus.
 
-use causeway_brain::{Vouch, asks_to_forget, asks_to_remember, is_worded_by};
+use causeway_brain::{Vouch, asks_to_forget, asks_to_remember, is_off_record, is_worded_by};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
@@ -37,12 +37,16 @@ fn in_turn<R: DeserializeOwned, T: Default>(call: &Call, answer: fn(Asker, R) ->
 fn trust(run: &Run, words: &str) -> Trust {
     let refusal = "this turn has read outside text, so nothing is remembered unless the user asks for it";
     let vouch = match asks_to_remember(&run.said) {
+        _ if is_off_record(&run.said) => {
+            Err(Fault::new(Code::Denied, "the user asked that this turn not be remembered"))
+        }
         true => Ok(Vouch::User),
         false if run.is_tainted => Err(Fault::new(Code::Denied, refusal)),
         false => Ok(Vouch::Agent),
     };
     Trust {
         vouch,
+        run: Some(run.ctx.run_id.clone()).filter(|run| !run.is_empty()),
         opaque: (run.is_tainted || run.has_own_tools) && !is_worded_by(words, &run.said),
         may_erase: !run.is_tainted || asks_to_forget(&run.said),
     }
@@ -58,7 +62,7 @@ fn tool(call: &Call) -> Result<Value, Fault> {
     }
     let Request { name, arguments } = call.parse()?;
     let words = Vec::from_iter(arguments.values().filter_map(Value::as_str)).join(" ");
-    let unwatched = Trust { vouch: Ok(Vouch::Agent), opaque: false, may_erase: true };
+    let unwatched = Trust { vouch: Ok(Vouch::Agent), run: None, opaque: false, may_erase: true };
     let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or(unwatched);
     call.host.sessions.update(&call.ctx, |run| {
         run.has_read_memory = true;
@@ -79,5 +83,5 @@ fn command(call: &Call) -> Result<Value, Fault> {
         args: String,
     }
     let Request { name, args } = call.parse()?;
-    Ok(json!({"text": slash::run(asker(call), &name, &args)?}))
+    Ok(json!({"text": slash::run(call.host, asker(call), &name, &args)?}))
 }

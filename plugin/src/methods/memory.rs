@@ -43,7 +43,7 @@ pub(super) const METHODS: &[(&str, Method)] = &[
     ("resolve", |call| Ok(json!({"facts": call.brain.resolve(&call.caller, &call.parse()?)?}))),
     ("why", |call| reply(call.brain.why(&call.caller, &call.parse()?, call.now)?)),
     ("forget", |call| reply(call.brain.forget(&call.caller, &call.parse()?, call.now)?)),
-    ("status", |call| reply(call.brain.status(call.bare()?, call.now)?)),
+    ("status", |call| reply(call.host.status(call.bare()?, call.now)?)),
 ];
 
 #[derive(Deserialize)]

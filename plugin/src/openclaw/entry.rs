@@ -76,6 +76,11 @@ impl Entry {
             || details["exitCode"].as_i64().is_some_and(|code| code != 0)
     }
 
+    /// For a tool's result: the call never ran, since the user spoke first.
+    pub fn was_skipped(&self) -> bool {
+        self.texts() == ["Skipped to process an incoming message."]
+    }
+
     pub fn text(&self) -> String {
         self.texts().join("\n")
     }

@@ -51,7 +51,12 @@ fn prompts(entries: &[Entry], is_thread: bool) -> Vec<(usize, PastPrompt)> {
         } else if entry.field("role") == "assistant" {
             prompts[answered..].iter_mut().for_each(|(_, prompt)| prompt.before = entry.time());
             if let Some((_, last)) = prompts[answered..].last_mut().filter(|_| is_thread) {
-                last.has_anchor = !["error", "aborted"].contains(&entry.field("stopReason"));
+                last.has_anchor = true;
+            }
+            // A thread that fails is often replaced.
+            if is_thread && ["error", "aborted"].contains(&entry.field("stopReason")) {
+                let recent = prompts.iter_mut().rev().take(THREAD_TRUSTED);
+                recent.for_each(|(_, prompt)| prompt.has_anchor = false);
             }
             (answered, after) = (prompts.len(), entry.time());
         }

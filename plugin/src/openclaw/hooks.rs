@@ -68,7 +68,11 @@ fn before_prompt_build(call: &Call) -> Result<Value, Fault> {
     // Only a harness with a thread of its own, such as Codex, names the user's words apart.
     let is_thread = call.ctx.is_on_command() || current_user_message.is_some();
     let prompt = current_user_message.unwrap_or(prompt);
-    let opened = envelope::open(&prompt);
+    let mut opened = envelope::open(&prompt);
+    // After a provider's error the host prompts the model to go on, with the user's request.
+    if let Some(said) = call.host.sessions.said_in(&call.ctx).filter(|_| super::transcript::is_host_prompt(&prompt)) {
+        opened.said = said;
+    }
     let may_write = call.caller.access == Access::Write;
     call.host.sessions.start(Run {
         ctx: call.ctx.clone(),
@@ -131,9 +135,10 @@ fn agent_end(call: &Call) -> Result<Value, Fault> {
         duration_ms: Option<f64>,
     }
     let (Event { messages, run_id, success, duration_ms }, sessions) = (event(call)?, &call.host.sessions);
-    let heard = sessions.end(&call.ctx).unwrap_or_default();
     let run = run_id.filter(|_| call.ctx.run_id.is_empty()).unwrap_or_else(|| call.ctx.run_id.clone());
     let entries = turn::current(&messages, &run);
+    let has_stopped = entries.last().is_some_and(|last| last.field("stopReason") == "stop");
+    let heard = sessions.end(&call.ctx, !has_stopped).unwrap_or_default();
     let is_relayed = entries.first().is_some_and(super::transcript::is_relayed);
     let run =
         if run.is_empty() { entries.iter().rev().find_map(Entry::time).unwrap_or(call.now).to_string() } else { run };

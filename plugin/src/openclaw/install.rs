@@ -33,7 +33,11 @@ fn secret(key: &Value, section: &str) -> Value {
         return key.clone();
     }
     let passed_on = std::env::var(format!("CAUSEWAY_{}_KEY", section.to_uppercase())).ok();
-    passed_on.or_else(|| std::env::var(named?).ok()).into()
+    // What cannot be looked up stays a reference, which is refused where it would be sent.
+    passed_on
+        .or_else(|| std::env::var(named?).ok())
+        .unwrap_or_else(|| format!("${{{}}}", named.unwrap_or("secret")))
+        .into()
 }
 
 /// Writes out a leading `~`.

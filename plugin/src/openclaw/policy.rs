@@ -1,6 +1,6 @@
 //! The two optional tool hooks: a deny list, and shorter results.
 
-use causeway_brain::{Access, Error, config::ToolConfig, text};
+use causeway_brain::{Access, Error, config::ToolConfig, is_off_record, text};
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
@@ -79,7 +79,7 @@ impl ToolPolicy {
         let mut note = format!("{} characters were cut here", length - head - tail);
         if call.caller.access == Access::Write
             && !id.is_empty()
-            && call.host.sessions.running(&call.ctx, |_| ()).is_some()
+            && call.host.sessions.running(&call.ctx, |run| !is_off_record(&run.said)) == Some(true)
         {
             call.brain.capture_later(
                 &call.caller,

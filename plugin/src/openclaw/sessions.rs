@@ -138,11 +138,19 @@ impl Sessions {
         self.update(ctx, |run| (!run.is_over).then(|| look(run))).flatten()
     }
 
+    /// The user's words in an earlier attempt at this run.
+    pub fn said_in(&self, ctx: &Context) -> Option<String> {
+        self.update(ctx, |run| run.said.clone()).filter(|said| !said.is_empty() && !ctx.run_id.is_empty())
+    }
+
     /// Ends a run, and gives all that was known of it.
-    pub fn end(&self, ctx: &Context) -> Option<Run> {
+    pub fn end(&self, ctx: &Context, may_be_retried: bool) -> Option<Run> {
         self.update(ctx, |run| {
             let (prompt, calls) = (run.prompt.take(), std::mem::take(&mut run.calls));
-            (run.is_over, run.said) = (true, String::new());
+            run.is_over = true;
+            if !may_be_retried {
+                run.said.clear();
+            }
             Run { prompt, calls, ..run.clone() }
         })
     }

@@ -18,7 +18,7 @@ use super::{
 };
 
 /// How the prompts start that the host writes itself. Older transcripts mark them in no other way.
-const HOST_PROMPTS: [&str; 7] = [
+const HOST_PROMPTS: &[&str] = &[
     "[Inter-session message]",
     "[OpenClaw heartbeat poll]",
     "[Subagent Context]",
@@ -26,7 +26,18 @@ const HOST_PROMPTS: [&str; 7] = [
     "Read HEARTBEAT.md if it exists",
     "Pre-compaction memory flush",
     "A new session was started via /new",
+    "[System Message]",
+    "[System] Your previous turn was interrupted",
+    "Continue the current task from the existing transcript",
+    "The plugin runtime has been refreshed. Continue",
+    "The previous assistant turn recorded reasoning",
+    "The previous attempt did not produce",
+    "An async command you ran earlier",
+    "A scheduled reminder has been triggered",
 ];
+
+/// What the host's own apps give as the sender. Whoever types there is the owner.
+const OWN_CLIENTS: &[&str] = &["cli", "gateway-client", "webchat", "webchat-ui"];
 
 /// Whether the host or another session wrote this prompt.
 pub(super) fn is_relayed(entry: &Entry) -> bool {
@@ -35,7 +46,12 @@ pub(super) fn is_relayed(entry: &Entry) -> bool {
 }
 
 pub(super) fn is_host_prompt(text: &str) -> bool {
-    HOST_PROMPTS.iter().any(|start| envelope::unstamped(text).starts_with(start))
+    let said = envelope::open(text).said;
+    HOST_PROMPTS.iter().any(|start| envelope::unstamped(text).starts_with(start) || said.starts_with(start))
+}
+
+fn is_own_client(sender: &str) -> bool {
+    sender.starts_with("openclaw-") || OWN_CLIENTS.contains(&sender)
 }
 
 struct Past {
@@ -88,7 +104,10 @@ fn sender(entry: &Entry, session_key: &str, config: &Config) -> Context {
     let is_group_key = keyed_channel.is_some() && keyed_peer.is_none();
     let sender = stored["senderId"]
         .as_str()
-        .or(opened.sender_id.as_deref())
+        .or(opened
+            .sender_id
+            .as_deref()
+            .filter(|id| opened.channel.is_some() || keyed_channel.is_some() || !is_own_client(id)))
         .or(keyed_peer)
         .or(is_group_key.then_some("unknown"));
     let of_owner = || config.owners().iter().find_map(|owner| owner.strip_suffix(sender?)?.strip_suffix(':'));

@@ -16,9 +16,9 @@ use super::{
     sessions::Run,
 };
 
-/// Reasoning, and the host's directives, in what the assistant wrote.
+/// Reasoning, another plugin's recall, and the host's directives, in what the assistant wrote.
 static NOT_SAID: Lazy<Regex> = Lazy::new(|| {
-    Regex::new(r"(?s)<think(?:ing)?>.*?</think(?:ing)?>|</?final>|\[\[ ?(?:reply_to|audio_as_voice)[^\]]*\]\]|^\s*(?:NO_REPLY|HEARTBEAT_OK)\s*$")
+    Regex::new(r"(?s)<think(?:ing)?>.*?</think(?:ing)?>|<relevant[-_]memories>.*?</relevant[-_]memories>|</?final>|\[\[ ?(?:reply_to|audio_as_voice)[^\]]*\]\]|^\s*(?:NO_REPLY|HEARTBEAT_OK)\s*$")
         .expect("it is a constant")
 });
 
@@ -87,16 +87,14 @@ impl Reading<'_> {
 
     pub fn turn(&self, run: String, entries: &[Entry]) -> Turn {
         let mut hidden = nested::hidden(entries, &self.run.calls.list, self.now);
-        // The request to forget, and its answer, repeat what is to be forgotten.
-        if self.run.has_forgotten || hidden.iter().any(|called| called.tool().forgets()) {
-            return Turn::default();
-        }
+        let forgets = self.run.has_forgotten || hidden.iter().any(|called| called.tool().forgets());
         let has_cells = entries.iter().flat_map(Entry::calls).any(|(_, tool)| tool.runs_code());
         // A cell's output may quote memory, which must not feed on itself. Its calls' own results are kept instead.
         let keeps_cells =
             has_cells && !self.run.has_read_memory && !hidden.iter().any(|called| called.tool().reads_memory());
         let is_on_command = self.ctx.is_on_command() || entries.iter().any(Entry::is_from_command);
-        let mut log = Log { turn: Turn { run, ..Turn::default() }, is_tainted: false, is_opaque: is_on_command };
+        let mut log =
+            Log { turn: Turn { run, forgets, ..Turn::default() }, is_tainted: false, is_opaque: is_on_command };
         let (mut calls, has_hidden) = (HashMap::new(), !hidden.is_empty());
         for (place, entry) in entries.iter().enumerate() {
             let time = entry.time().or(log.turn.drafts.last().map(|last| last.time)).unwrap_or(self.now);
@@ -126,11 +124,9 @@ impl Reading<'_> {
                         log.reply(&entry.texts().into_iter().chain(sent).collect::<Vec<_>>().join("\n"), time);
                     }
                 }
-                "toolResult" => {
+                "toolResult" if !entry.was_skipped() => {
                     let tool = calls.get(entry.field("toolCallId")).copied().unwrap_or(entry.tool());
-                    if tool.forgets() {
-                        return Turn::default();
-                    }
+                    log.turn.forgets |= tool.forgets();
                     if tool.runs_code() {
                         hidden.drain(..).for_each(|called| log.hidden_call(called, !keeps_cells));
                     }
@@ -251,11 +247,5 @@ mod tests {
             );
             assert_eq!(drafts, [("look".into(), true), ("output".into(), false), ("I saw it".into(), trusted)]);
         }
-    }
-
-    #[test]
-    fn a_request_to_forget_is_not_kept() {
-        let [call, result] = tool("causeway_forget", "Forgot 1 turn");
-        assert_eq!(captured("", json!([said("user", "forget my diagnosis"), call, result])), []);
     }
 }

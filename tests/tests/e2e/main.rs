@@ -6,6 +6,7 @@ mod abi_fuzz;
 mod c_hosts;
 mod capture;
 mod conversation;
+mod defaults;
 mod dreams;
 mod faces;
 mod import;

@@ -5,6 +5,7 @@ mod history;
 mod import;
 mod plot;
 mod quality;
+mod scaling;
 mod speed;
 mod systems;
 
@@ -19,6 +20,7 @@ enum Part {
     Ablation,
     Speed,
     Import,
+    Scaling,
 }
 
 #[derive(Parser)]
@@ -60,6 +62,9 @@ fn main() -> Result<()> {
         wants(Part::Speed).then(|| speed::compare(&histories, &peers, &model, chars, keep.as_deref())).transpose()?;
     if wants(Part::Import) {
         import::measure(&histories)?;
+    }
+    if wants(Part::Scaling) {
+        scaling::measure()?;
     }
     match (plot, found.zip(times)) {
         (Some(path), Some((found, times))) => plot::draw(&path, &found, &times),

@@ -13,7 +13,7 @@ use super::{
     wording::{Wording, dated},
 };
 use crate::{
-    Caller, Fact, FactId, Kind, Message, MessageId, Relation, Result, Role,
+    Caller, Fact, FactId, Kind, Message, MessageId, Relation, Result, Role, Status,
     recall::{Query, Ranked, Ranking},
     shelf::{Graph, Handle, View},
     text::{self, Term},
@@ -220,12 +220,8 @@ impl<'a> Composer<'a> {
             words.len() == message.text.len()
                 || text::sentences(&fact.quote).into_iter().any(|range| words.contains(fact.quote[range].trim()))
         };
-        let facts: Vec<_> = self
-            .graph
-            .under(&Handle::Message(message.id))
-            .filter(|fact| fact.is_committed())
-            .filter(overlaps)
-            .collect();
+        let stated = self.graph.under(&Handle::Message(message.id)).filter(|fact| fact.status != Status::Candidate);
+        let (facts, doubted): (Vec<_>, Vec<_>) = stated.filter(overlaps).partition(|fact| fact.is_committed());
         let is_covered = |facts: &[&Arc<Fact>]| {
             let rest = facts.iter().fold(words.to_owned(), |rest, fact| rest.replace(&fact.quote, " "));
             !facts.is_empty() && rest.len() <= ASIDE_BYTES && !rest.contains(|c: char| c.is_ascii_digit())
@@ -250,18 +246,14 @@ impl<'a> Composer<'a> {
             Some(_) => Section::Facts,
             None => Section::Evidence,
         };
-        let cited: Vec<_> = facts.iter().chain(&turn_facts).copied().collect();
+        let cited: Vec<_> = facts.iter().chain(&turn_facts).chain(&doubted).copied().collect();
         let is_warning =
             |fact: &&&Arc<Fact>| !fact.is_current() || fact.kind != Kind::Commitment || section == Section::OpenWork;
-        let caveats: BTreeSet<_> =
-            cited.iter().filter(is_warning).filter_map(|fact| self.wording.caveat(fact)).collect();
-        let caveats: String = caveats.into_iter().collect();
-        let mut text = dated(self.view, message.time, &message.speaker, words);
-        let room = self.page.room_in(section).saturating_sub(text::width(&caveats));
-        if self.page.lines.iter().all(|line| matches!(line.section, Section::Updates | Section::Rules)) && room > 20 {
-            text = text::clip(&text, room);
-        }
-        self.add(section, text + &caveats, &cited, Some(message.id), message.time.as_millisecond());
+        let warnings: Vec<_> = cited.iter().filter(is_warning).copied().collect();
+        let is_first = self.page.lines.iter().all(|line| matches!(line.section, Section::Updates | Section::Rules));
+        let line = dated(self.view, message.time, &message.speaker, words);
+        let text = self.wording.marked(line, &warnings, is_first.then(|| self.page.room_in(section)));
+        self.add(section, text, &cited, Some(message.id), message.time.as_millisecond());
     }
 
     /// The assistant often repeats a value, and then its words are as outdated or as local as the user's.

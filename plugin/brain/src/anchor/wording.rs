@@ -36,11 +36,14 @@ impl<'a> Wording<'a> {
     pub fn caveat(self, fact: &Arc<Fact>) -> Option<String> {
         let latest = self.graph.latest(fact);
         let mark = match (fact.status, fact.kind) {
+            (Status::Superseded, _) if latest.id == fact.id => "outdated".into(),
             (Status::Superseded, kind) => {
                 let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
                 format!("{word}; {}", self.dated_clip(latest))
             }
+            (Status::Rejected, _) if fact.verdict == Some(crate::Verdict::Rejected) => "not confirmed".into(),
             (Status::Rejected, _) => "withdrawn".into(),
+            (Status::Held, _) => "disputed, and not confirmed".into(),
             (Status::Current, Kind::Commitment) => {
                 let due = fact.when?;
                 format!("{} {due}", if due.last < day_of(self.now, self.view.zone) { "was due" } else { "due" })
@@ -48,6 +51,30 @@ impl<'a> Wording<'a> {
             _ => format!("its reason is outdated; {}", self.dated_clip(self.graph.latest(self.outdated_cause(fact)?))),
         };
         Some(escape(&format!(" [{mark}]")))
+    }
+
+    /// A message's line with the caveats of its facts. Where it also says other things, each follows its own sentence.
+    pub fn marked(self, line: String, facts: &[&Arc<Fact>], room: Option<usize>) -> String {
+        let caveats: Vec<_> = facts.iter().filter_map(|fact| Some((*fact, self.caveat(fact)?))).collect();
+        let quote = |fact: &Fact| escape(&text::one_line(&fact.quote));
+        let rest = caveats.iter().fold(line.clone(), |rest, (fact, _)| rest.replacen(&quote(fact), "", 1));
+        let says_more = rest.split_once(": ").is_some_and(|(_, words)| text::gist(words).len() >= 2);
+        let (mut marked, mut trailing) = (line.clone(), BTreeSet::new());
+        for (fact, caveat) in &caveats {
+            match marked.find(&quote(fact)).filter(|_| says_more) {
+                Some(start) => {
+                    let caveat = caveat.replacen("[outdated;", "[outdated, this part only;", 1);
+                    marked.insert_str(start + quote(fact).len(), &caveat);
+                }
+                None => drop(trailing.insert(caveat.as_str())),
+            }
+        }
+        marked.extend(trailing);
+        let Some(room) = room.filter(|&room| text::width(&marked) > room) else { return marked };
+        // A cut must not part an old value from its mark.
+        let all: String = BTreeSet::from_iter(caveats.iter().map(|(_, caveat)| caveat.as_str())).into_iter().collect();
+        let left = room.saturating_sub(text::width(&all));
+        if left > 20 { text::clip(&line, left) + &all } else { marked }
     }
 
     fn said_at(self, fact: &Fact, time: Timestamp) -> String {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, MESSAGE_LIMIT, Setting, admit, answers};
+use super::{Draft, MESSAGE_LIMIT, Setting, admit, answers, on_record};
 use crate::{
     Brain, Caller, Error, Message, Moment, Result, Role,
     store::{Admission, Db},
@@ -75,9 +75,9 @@ impl Brain {
             };
             let project = caller.projects.first().map(String::as_str);
             let (origin, first) = (&caller.origin, &session[0]);
-            let after = &self.said_before(origin, &first.session, first.time.start(&self.zone));
+            let after = &self.backdrop(origin, &first.session, first.time.start(&self.zone)).last_words;
             let setting = Setting { origin, project, session: &first.session, source: &source, within: "", after };
-            messages.extend(admit(&self.config, setting, session.iter().map(draft).collect()));
+            messages.extend(admit(&self.config, setting, on_record(session.iter().map(draft).collect())));
         }
         let mut total = Ingested::default();
         for batch in messages.chunks_mut(PER_TRANSACTION) {

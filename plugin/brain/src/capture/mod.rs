@@ -1,15 +1,17 @@
 //! Text becomes messages here and nowhere else, so masking and limits hold for every source.
 
+mod backdrop;
 mod ingest;
 mod turn;
 
+pub(crate) use backdrop::Backdrop;
 pub(crate) use ingest::store_in_order;
 pub use ingest::{Given, Ingest, Ingested};
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;
 pub use turn::{Captured, ToolUse, Turn};
-pub(crate) use turn::{Unsaved, turn_id};
+pub(crate) use turn::{LIVE, Unsaved, turn_id};
 
 use crate::{ASSISTANT, Config, Message, MessageId, Origin, Role, USER, id::digest, text};
 
@@ -94,7 +96,9 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
             Some(given) => digest(&[&place, source, within, given]),
             None => digest(&[&place, source, within, role.into(), &text]),
         });
-        let turn = messages.last().filter(|_| answers(role)).map_or(id, |last| last.turn);
+        let is_attached =
+            |last: &Message| !trusted && last.role == Role::User && last.time.as_millisecond() == time.as_millisecond();
+        let turn = messages.last().filter(|last| answers(role) || is_attached(last)).map_or(id, |last| last.turn);
         let speaker = text::one_line(text::head(&text::mask(&speaker), 100));
         let time = Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time);
         let (origin, project, session, source) =
@@ -116,6 +120,18 @@ pub(crate) fn admit(config: &Config, setting: Setting, mut drafts: Vec<Draft>) -
         });
     }
     messages
+}
+
+/// Leaves out each prompt that asks not to be remembered, with all that answers it.
+pub(crate) fn on_record(mut drafts: Vec<Draft>) -> Vec<Draft> {
+    let mut is_off = false;
+    drafts.retain(|draft| {
+        if draft.role == Role::User && draft.trusted {
+            is_off = crate::is_off_record(&draft.text);
+        }
+        !is_off
+    });
+    drafts
 }
 
 /// A turn is what a person says, and all that the agent does about it.

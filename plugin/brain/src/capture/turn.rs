@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::{Draft, Setting, admit};
+use super::{Backdrop, Draft, Setting, admit, backdrop::REACH, on_record};
 use crate::{
     Access, Brain, Caller, Error, Message, MessageId, Origin, Problem, Result, Role,
     brain::Transaction,
@@ -19,7 +19,7 @@ use crate::{
     store::{Admission, Db},
 };
 
-const LIVE: &str = "live";
+pub(crate) const LIVE: &str = "live";
 const TRANSCRIPT: &str = "transcript";
 /// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.
 const CLOCK_GAP: SignedDuration = SignedDuration::from_mins(30);
@@ -34,6 +34,8 @@ pub struct Turn {
     pub drafts: Vec<Draft>,
     pub tools: Vec<ToolUse>,
     pub failed: bool,
+    /// It called for a forget, and so repeats what was to go.
+    pub forgets: bool,
     pub duration: Option<SignedDuration>,
     /// The share of the model's context window that is in use.
     pub context_use: Option<f32>,
@@ -111,13 +113,26 @@ fn unknown(db: &Db, turns: &[Vec<Message>], admission: Admission) -> Result<Vec<
 }
 
 impl Brain {
-    /// The last words of a session up to a time. A brain that cannot be read has none.
-    pub(crate) fn said_before(&self, origin: &Origin, session: &str, time: Timestamp) -> String {
-        let is_last =
+    /// What a session has said up to a time. A brain that cannot be read has only what waits for it.
+    pub(crate) fn backdrop(&self, origin: &Origin, session: &str, time: Timestamp) -> Backdrop {
+        let mut messages =
+            self.read(|access| access.db.messages_before(origin, session, time, REACH)).unwrap_or_default();
+        let is_own =
             |message: &&Message| message.origin == *origin && message.session == session && message.time <= time;
-        let waiting = self.unsaved.waiting.lock().iter().rfind(is_last).cloned();
-        let stored = || self.read(|access| access.db.message_before(origin, session, time)).ok().flatten();
-        waiting.or_else(stored).map(|message| message.text).unwrap_or_default()
+        messages.extend(self.unsaved.waiting.lock().iter().filter(is_own).cloned());
+        let mut backdrop = Backdrop::default();
+        backdrop.extend(&messages);
+        backdrop
+    }
+
+    /// The messages of a whole turn, without what must not be kept.
+    fn turn_of(&self, caller: &Caller, source: &str, turn: &Turn, backdrop: &Backdrop) -> Vec<Message> {
+        let mut drafts = on_record(turn.drafts.clone());
+        if turn.forgets {
+            drafts = self.erased.rest_of(&self.config.scope(&caller.origin), &caller.session, drafts);
+        }
+        backdrop.distrust_echoes(&mut drafts);
+        self.messages_of(caller, source, (&turn.run, &backdrop.last_words), drafts)
     }
 
     /// The messages of a run that comes `after` these words, or none if the caller may not write.
@@ -142,11 +157,12 @@ impl Brain {
     /// Stores a turn. When this returns without error, the turn is on disk.
     pub fn capture(&self, caller: &Caller, turn: Turn, now: Timestamp) -> Result<Captured> {
         let start = turn.drafts.first().map_or(now, |first| first.time);
-        let after = self.said_before(&caller.origin, &caller.session, start);
-        let messages = self.messages_of(caller, LIVE, (&turn.run, &after), turn.drafts.clone());
+        let messages = self.turn_of(caller, LIVE, &turn, &self.backdrop(&caller.origin, &caller.session, start));
         if messages.is_empty() {
             return Ok(Captured::default());
         }
+        // A record of the run would be made of its tools, and of the request to forget.
+        let turn = if turn.forgets { Turn { run: turn.run, ..Turn::default() } } else { turn };
         let saved = self.save(messages, |access, messages| self.learn_from_run(access, caller, &turn, messages, now));
         self.worker.wake();
         if !self.environment.resident {
@@ -165,11 +181,12 @@ impl Brain {
     pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
         let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
         let first = turns.first().and_then(|(caller, turn)| Some((caller, turn.drafts.first()?.time)));
-        let mut after =
-            first.map(|(caller, time)| self.said_before(&caller.origin, &caller.session, time)).unwrap_or_default();
+        let mut backdrop =
+            first.map(|(caller, time)| self.backdrop(&caller.origin, &caller.session, time)).unwrap_or_default();
         let admit = |(caller, turn): (Caller, Turn)| {
-            let messages = self.messages_of(&caller, TRANSCRIPT, (&turn.run, &after), turn.drafts);
-            after = messages.last().map(|last| last.text.clone()).unwrap_or_default();
+            // What a forget erased is known only to the process that ran it, and only for a while.
+            let messages = if turn.forgets { Vec::new() } else { self.turn_of(&caller, TRANSCRIPT, &turn, &backdrop) };
+            backdrop.extend(&messages);
             messages
         };
         let turns: Vec<_> = turns.into_iter().map(admit).collect();

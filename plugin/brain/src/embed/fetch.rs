@@ -73,7 +73,7 @@ pub(super) fn model(hub: &Hub, root: &Path, progress: &dyn Fn(Progress)) -> Resu
     let patience = Duration::from_secs(120);
     let client = reqwest::Client::builder().connect_timeout(patience).read_timeout(patience).build().map_err(failed)?;
     let folder = hub.folder_under(root);
-    for name in hub.files().filter(|name| !folder.join(name).is_file()) {
+    for name in hub.files().filter(|name| !super::model::is_whole(&folder.join(name))) {
         let (path, url) =
             (folder.join(name), format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), hub.repository));
         place(&path, |file| {

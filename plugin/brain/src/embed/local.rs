@@ -47,11 +47,12 @@ pub(super) fn runtime_name() -> String {
 }
 
 pub(super) fn runtime_in(folders: &[PathBuf]) -> Option<PathBuf> {
-    folders.iter().map(|folder| folder.join(runtime_name())).find(|path| path.is_file())
+    let mut present = folders.iter().map(|folder| folder.join(runtime_name())).filter(|path| path.is_file());
+    present.clone().find(|path| check_whole(path).is_ok()).or(present.next())
 }
 
 /// Loading a library that was cut short kills the process, at the first touch of a page that is not there.
-fn check_whole(library: &Path) -> Result<()> {
+pub(super) fn check_whole(library: &Path) -> Result<()> {
     let file = std::fs::File::open(library).at(library)?;
     let length = file.metadata().at(library)?.len();
     let is_whole = |parsed: object::File<_>| {

@@ -147,7 +147,8 @@ impl Embedder {
 /// Downloads whichever of ONNX Runtime and the configured model none of `folders` has, into the last of them.
 pub fn fetch(config: &EmbeddingConfig, folders: &[PathBuf], progress: &dyn Fn(Progress)) -> Result<()> {
     let (model, Some(into)) = (Model::named(config)?, folders.last()) else { return Ok(()) };
-    if !matches!(model, Model::Service(_)) && config.runtime.is_none() && local::runtime_in(folders).is_none() {
+    let has_runtime = local::runtime_in(folders).is_some_and(|runtime| local::check_whole(&runtime).is_ok());
+    if !matches!(model, Model::Service(_)) && config.runtime.is_none() && !has_runtime {
         fetch::runtime(into, progress)?;
     }
     match model {

@@ -1,6 +1,9 @@
 //! Which model a setting names, and where its files are.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::{BufReader, Read, Seek},
+    path::{Path, PathBuf},
+};
 
 use fastembed::{EmbeddingModel, Pooling, TextEmbedding};
 
@@ -30,6 +33,41 @@ pub struct Hub {
     pub(super) pooling: Option<Pooling>,
 }
 
+/// False for a model's file that is missing or was cut short.
+pub(super) fn is_whole(path: &Path) -> bool {
+    let Ok(file) = std::fs::File::open(path) else { return false };
+    let length = file.metadata().map_or(0, |metadata| metadata.len());
+    let mut file = BufReader::new(file);
+    match path.extension().and_then(|ending| ending.to_str()) {
+        Some("json") => serde_json::from_reader::<_, serde::de::IgnoredAny>(file).is_ok(),
+        Some("onnx") => end_of_fields(&mut file, length) == Some(length),
+        _ => length > 0,
+    }
+}
+
+/// Where the outermost fields of a protocol buffer end, which is past the end of a file that was cut short.
+fn end_of_fields(file: &mut BufReader<std::fs::File>, length: u64) -> Option<u64> {
+    let number = |file: &mut BufReader<_>| {
+        let mut value = 0;
+        for (shift, byte) in (0..64).step_by(7).zip(Read::bytes(file)) {
+            let byte = byte.ok()?;
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(value);
+            }
+        }
+        None
+    };
+    loop {
+        let (is_sized, size) = (number(file)? & 7 == 2, number(file)?);
+        file.seek_relative(if is_sized { size.try_into().ok()? } else { 0 }).ok()?;
+        let end = file.stream_position().ok()?;
+        if end >= length {
+            return Some(end);
+        }
+    }
+}
+
 impl Hub {
     fn of(model: &EmbeddingModel) -> Result<Self> {
         let info = TextEmbedding::get_model_info(model).map_err(|error| Error::Config(error.to_string()))?;
@@ -50,10 +88,8 @@ impl Hub {
     }
 
     pub(super) fn folder_in(&self, roots: &[PathBuf]) -> Option<PathBuf> {
-        roots
-            .iter()
-            .map(|root| self.folder_under(root))
-            .find(|folder| self.files().all(|file| folder.join(file).is_file()))
+        let mut folders = roots.iter().map(|root| self.folder_under(root));
+        folders.find(|folder| self.files().all(|file| is_whole(&folder.join(file))))
     }
 }
 

@@ -48,6 +48,11 @@ impl<'a> Clause<'a> {
         self.plain[..last.map_or(self.plain.len(), |range| range.start)].trim_end()
     }
 
+    pub fn is_guess(&self) -> bool {
+        let cues = &self.language.cues;
+        cues.hypothesis.is_match(&self.plain) && cues.hypothesis.is_match(&cues.no_guess.replace_all(&self.plain, " "))
+    }
+
     pub fn has_date(&self) -> bool {
         !self.language.time_phrases(&self.plain).is_empty()
     }
@@ -92,9 +97,7 @@ fn split<'a>(message: &'a str, start: usize, sentence: Clause<'a>) -> Vec<Clause
     {
         return split(message, start, Clause::new(message, start..at + statement.end()));
     }
-    let is_bound = sentence.is_question
-        || cues.hypothesis.is_match(&sentence.plain)
-        || super::structure::reason(&sentence).is_some();
+    let is_bound = sentence.is_question || sentence.is_guess() || super::structure::reason(&sentence).is_some();
     let breaks = cues.clause_break.captures_iter(&sentence.plain).filter_map(|found| found.get(1));
     let stands_alone = |joint: &regex::Match| {
         let head = &sentence.plain[..joint.start()];

@@ -64,7 +64,7 @@ fn is_claim(clause: &Clause, voice: Voice) -> bool {
     // A rule may be put as a polite question, or have a condition.
     let is_doubtful = || match structure::kind(clause) {
         Some(Kind::Rule) => clause.is_question && !cues.polite.is_match(plain),
-        _ => clause.is_question || cues.hypothesis.is_match(plain),
+        _ => clause.is_question || clause.is_guess(),
     };
     voice == Voice::Told
         || !(clause.is_borrowed
@@ -84,7 +84,7 @@ fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice:
         Voice::Told => (kind.unwrap_or(Kind::Fact), 1.0),
         Voice::User if is_worth_keeping(clause, kind, reason.as_ref()) => (kind.unwrap_or(Kind::Fact), USER_CONFIDENCE),
         Voice::Assistant | Voice::AssistantWithTools
-            if cues.report.is_match(&clause.plain) && substance(clause) >= 2 =>
+            if cues.report.is_match(&clause.plain) && substance(clause) >= 2 && !is_chore(clause, voice) =>
         {
             (kind.filter(|&kind| kind == Kind::Change).unwrap_or(Kind::Event), ASSISTANT_CONFIDENCE)
         }
@@ -94,6 +94,13 @@ fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice:
         _ => return None,
     };
     Some(structure::fill(Statement::plain(kind, clause.text, confidence), clause, reason, today))
+}
+
+/// "Updated your number" only says that the assistant has listened. Work for the user takes tools, and names something.
+fn is_chore(clause: &Clause, voice: Voice) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    let names_something = cues.number.is_match(plain) || cues.name.find_iter(plain).any(|name| name.start() > 0);
+    cues.chore.is_match(plain) && !(voice == Voice::AssistantWithTools && names_something)
 }
 
 /// Whether it would mean something to a reader who sees it alone, months later.
@@ -165,6 +172,16 @@ pub fn asks_to_remember(prompt: &str) -> bool {
 pub fn asks_to_forget(prompt: &str) -> bool {
     let (cues, prompt) = (&Language::of(prompt).cues, text::simplified(prompt));
     cues.forget.is_match(&prompt) && !cues.remember.is_match(&prompt)
+}
+
+/// Whether a prompt asks that it be kept out of memory.
+pub fn is_off_record(prompt: &str) -> bool {
+    // The request stands first or last. In the middle of a long text, the words are someone else's.
+    let ends = [text::head(prompt, 400), text::tail(prompt, 400)];
+    ends.into_iter().any(|end| {
+        // It is often typed in another language than the rest.
+        Language::all().iter().any(|language| language.cues.off_record.is_match(&text::simplified(end)))
+    })
 }
 
 /// Whether a note says nothing but what a prompt does, apart from naming its speaker.
@@ -246,8 +263,10 @@ impl Brain {
                 if let (true, Some((scope, message, facts))) = (access.db.dequeue(Stage::Extract, seq)?, found) {
                     let view = access.view(&scope);
                     // It needs the facts of the turn before, which may be in this very batch.
-                    let amended = if facts.is_empty() { amend::amended(&view, &message)? } else { None };
-                    facts.into_iter().chain(amended).try_for_each(|fact| gate::propose(&view, fact).map(drop))?;
+                    if facts.is_empty() {
+                        amend::amend(&view, &message)?;
+                    }
+                    facts.into_iter().try_for_each(|fact| gate::propose(&view, fact).map(drop))?;
                 }
             }
             Ok(true)

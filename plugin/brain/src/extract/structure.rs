@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use super::clauses::Clause;
 use crate::{
     COMPLETED, Kind, Statement, Subject,
-    language::{LEXICON, Tense},
+    language::{LEXICON, Language, Tense},
     text,
 };
 
@@ -129,7 +129,10 @@ fn slot(clause: &Clause, kind: Kind) -> Option<(String, String)> {
         // Where someone stays tonight is not where they live.
         let is_passing =
             cue.key.is_some() && kind == Kind::Fact && clause.language.cues.temporary.is_match(&clause.plain);
-        let value = group(clause, &found, "value").filter(|_| !is_passing)?;
+        let is_no_place = |value: &str| {
+            key == "home" && Language::all().iter().any(|language| language.cues.no_place.is_match(value))
+        };
+        let value = group(clause, &found, "value").filter(|value| !is_passing && !is_no_place(value))?;
         // What is given up, as in "52, not 47", is not part of the value.
         let former = clause
             .language

@@ -45,6 +45,9 @@ pub struct Remember {
     /// The words are the agent's, from sources that are unknown or not to be trusted. They set no rule.
     #[serde(skip)]
     pub opaque: bool,
+    /// The run in which it is told. The note is part of that turn, and is forgotten with it.
+    #[serde(skip)]
+    pub run: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -78,11 +81,18 @@ pub struct Resolve {
     pub both: bool,
 }
 
+const TOLD: Admission = Admission { skip_extraction: true, review: false, twin_within: None };
+
 /// Stores a message that was given to be kept, and commits all that it states.
 pub(crate) fn tell(view: &View, message: &Message, request: &Remember) -> Result<Vec<FactId>> {
-    if !view.db.add_message(message, Admission { skip_extraction: true, ..Admission::default() })? {
-        return view.db.facts_citing(message.id);
+    match view.db.add_message(message, TOLD)? {
+        true => told(view, message, request).into_iter().map(|fact| gate::commit(view, fact)).collect(),
+        false => view.db.facts_citing(message.id),
     }
+}
+
+/// At least one fact.
+fn told(view: &View, message: &Message, request: &Remember) -> Vec<Fact> {
     let today = day_of(message.time, view.zone);
     let whole = || Statement::plain(Kind::Fact, &message.text, 1.0);
     let mut statements = match &request.key {
@@ -96,33 +106,36 @@ pub(crate) fn tell(view: &View, message: &Message, request: &Remember) -> Result
     if statements.is_empty() {
         statements.push(whole());
     }
-    let commit = |mut statement: Statement| {
+    let fact = |mut statement: Statement| {
         statement.kind = request.kind.unwrap_or(statement.kind);
         if message.opaque && statement.kind == Kind::Rule {
             statement.kind = Kind::Fact;
         }
         statement.tags.extend(request.tags.iter().map(|tag| text::mask(tag).trim_start_matches('#').to_owned()));
-        let fact = match request.vouch {
+        match request.vouch {
             Vouch::User => Fact { pinned: request.pin, ..extract::candidate(statement, Basis::Told, message) },
             Vouch::Agent => extract::candidate(Statement { confidence: 0.6, ..statement }, Basis::Inferred, message),
-        };
-        gate::commit(view, fact)
+        }
     };
-    statements.into_iter().map(commit).collect()
+    statements.into_iter().map(fact).collect()
 }
 
 /// Replaces a fact with the user's new wording.
 pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec<FactId>> {
     let old = view.graph()?.require(old)?;
     let message = Message { project: old.project.clone(), ..message.clone() };
-    let told = tell(
-        view,
-        &message,
-        &Remember { kind: Some(old.kind).filter(|kind| kind.is_spoken()), pin: old.pinned, ..Remember::default() },
-    )?;
-    let newer = told.first().filter(|_| !told.contains(&old.id)).map(|&id| view.graph()?.require(id)).transpose()?;
-    newer.iter().try_for_each(|newer| gate::supersede(view, newer, old.id))?;
-    Ok(told)
+    if !view.db.add_message(&message, TOLD)? {
+        return view.db.facts_citing(message.id);
+    }
+    let kind = Some(old.kind).filter(|kind| kind.is_spoken());
+    let mut facts = told(view, &message, &Remember { kind, pin: old.pinned, ..Remember::default() });
+    // Of several sentences, the one most like the old fact takes its place.
+    let words = text::gist(&old.text);
+    facts.sort_by_cached_key(|fact| std::cmp::Reverse(text::gist(&fact.text).intersection(&words).count()));
+    let new = facts.remove(0);
+    let id = new.id;
+    gate::correct(view, new, &old)?;
+    [Ok(id)].into_iter().chain(facts.into_iter().map(|fact| gate::commit(view, fact))).collect()
 }
 
 impl Brain {
@@ -139,7 +152,7 @@ impl Brain {
         if let Some(sender) = caller.origin.group_sender().filter(|_| is_users) {
             draft.speaker = sender.into();
         }
-        self.messages_of(caller, SOURCE, (&now.to_string(), ""), vec![draft])
+        self.messages_of(caller, SOURCE, (&request.run.clone().unwrap_or_else(|| now.to_string()), ""), vec![draft])
             .pop()
             .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
     }
@@ -197,11 +210,20 @@ impl Brain {
                 .into_iter()
                 .map(|(link, other)| (link.clone(), other.clone()))
                 .collect();
+            // A third value would otherwise wait for ever on a fact that no longer holds.
+            let claim = gate::Claim::of(&kept);
+            let is_beaten = |other: &std::sync::Arc<Fact>| {
+                let other = gate::Claim::of(other);
+                other.fact.id != kept.id && !request.both && (claim.replaces(&other) || claim.rivals(&other))
+            };
+            let waiting = rivals.iter().flat_map(|(_, rival)| gate::held_against(&graph, rival.id));
+            let beaten: Vec<_> = waiting.filter_map(|id| graph.get(id).cloned()).filter(is_beaten).collect();
             drop(graph);
             if rivals.is_empty() {
                 return Err(Error::Invalid(format!("{} is in no conflict", kept.id)));
             }
             view.db.put_fact(&kept)?;
+            beaten.iter().try_for_each(|other| gate::reject(view, other))?;
             for (link, rival) in &rivals {
                 view.db.delete_link(link.from, Relation::Conflicts, link.to)?;
                 match (request.both, rival.status) {

@@ -16,7 +16,7 @@ pub struct Gist {
     pub terms: Terms,
     /// Character pairs, which keep the order of an unspaced script.
     pairs: Terms,
-    times: Terms,
+    pub times: Terms,
     pub negated: bool,
 }
 
@@ -39,7 +39,7 @@ impl Gist {
             match word.form {
                 Form::Single if within(&time_phrases) => gist.times.insert(word.term),
                 _ if within(&time_phrases) || within(&marks) => false,
-                Form::Single => gist.terms.insert(word.term),
+                Form::Single => gist.terms.insert(word.with_signs(&plain)),
                 Form::Pair => gist.pairs.insert(word.term),
                 Form::Identifier => false,
             };
@@ -136,7 +136,10 @@ impl<'a> Claim<'a> {
             former: former.map(|former| Gist::of(former.as_str()).terms).unwrap_or_default(),
             numbers: terms_in(&cues.number, 0),
             names: terms_in(&cues.name, 1),
-            first_term: text::words(&plain).iter().map(|word| word.term).find(|term| gist.terms.contains(term)),
+            first_term: text::words(&plain)
+                .iter()
+                .map(|word| word.with_signs(&plain))
+                .find(|term| gist.terms.contains(term)),
             gist,
         }
     }
@@ -206,14 +209,19 @@ impl<'a> Claim<'a> {
             && self.fact.when.is_some_and(|when| when.last.duration_until(said).as_hours() > 24 * 366)
     }
 
+    /// Whether it says that what it replaces was never true.
+    pub fn retracts(&self, old: &Self) -> bool {
+        self.fact.said().duration_since(old.fact.last_said()).as_mins() < 30
+            && self.language.cues.retraction.is_match(&text::simplified(&self.fact.quote))
+    }
+
     /// "Sorry, I meant…", moments later and in much the same words.
     fn takes_back(&self, old: &Self) -> bool {
         let shared = self.gist.terms.intersection(&old.gist.terms).count();
-        self.fact.said().duration_since(old.fact.last_said()).as_mins() < 30
-            && (self.fact.kind, &self.fact.key, self.first_term) == (old.fact.kind, &old.fact.key, old.first_term)
+        (self.fact.kind, &self.fact.key, self.first_term) == (old.fact.kind, &old.fact.key, old.first_term)
             && shared * 2 >= old.gist.terms.len().max(self.gist.terms.len())
             && !self.adds
-            && self.language.cues.retraction.is_match(&text::simplified(&self.fact.quote))
+            && self.retracts(old)
     }
 
     /// Two different values for one key, where the grammar cannot tell whether both may hold.
@@ -277,6 +285,8 @@ impl<'a> Claim<'a> {
         self.gist.negated != old.gist.negated
             && self.fact.kind != Kind::Problem
             && (self.fact.when.is_none() || self.fact.when == old.fact.when)
+            // "Not on Fridays" is an exception.
+            && (self.gist.times.is_subset(&old.gist.times) || !self.gist.negated)
             && (self.fact.kind == Kind::Preference)
                 >= (old.fact.kind == Kind::Preference && self.gist.terms != old.gist.terms)
             && !telling(self).is_empty()

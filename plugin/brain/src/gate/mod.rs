@@ -3,20 +3,25 @@
 
 mod chain;
 mod claim;
+mod correction;
 
 use std::sync::Arc;
 
 pub(crate) use claim::{Claim, Gist, is_same_sort};
+pub(crate) use correction::correct;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     Basis, CONFIDENT, Fact, FactId, Kind, Link, Relation, Result, Role, Status,
     language::Language,
-    shelf::{Handle, View},
+    shelf::{Graph, Handle, View},
     text,
 };
 
 /// How many facts with shared words a new one is compared with.
 const COMPARED: usize = 12;
+/// No time zone or drift puts a clock further ahead.
+const CLOCK_LEAD: SignedDuration = SignedDuration::from_hours(26);
 
 /// Stores a candidate and, unless it must wait for review, commits it.
 pub(crate) fn propose(view: &View, fact: Fact) -> Result<FactId> {
@@ -93,10 +98,17 @@ fn is_guess(fact: &Fact) -> bool {
 }
 
 fn reinforce(view: &View, old: &Fact, repeat: &Fact) -> Result<FactId> {
+    let fresh: Vec<_> =
+        repeat.evidence.iter().filter(|evidence| old.evidence.binary_search(evidence).is_err()).collect();
+    let raised = (old.confidence + (1.0 - old.confidence) / 3.0).max(repeat.confidence);
+    let is_settled = raised - old.confidence < 0.001 && old.pinned >= repeat.pinned;
+    // Writing the whole fact for each repeat would cost the square of their number.
+    if is_settled && (repeat.basis != Basis::Told || old.basis == Basis::Told) && old.said() < repeat.said() {
+        return fresh.iter().try_for_each(|evidence| view.db.add_evidence(old.id, evidence.message)).map(|()| old.id);
+    }
     let mut fact = old.clone();
-    let fresh: Vec<_> = repeat.evidence.iter().filter(|evidence| !old.evidence.contains(evidence)).collect();
     if !fresh.is_empty() {
-        fact.statement.confidence = (old.confidence + (1.0 - old.confidence) / 3.0).max(repeat.confidence);
+        fact.statement.confidence = raised;
     }
     fact.evidence.extend(fresh);
     fact.evidence.sort();
@@ -110,11 +122,17 @@ fn reinforce(view: &View, old: &Fact, repeat: &Fact) -> Result<FactId> {
 /// Orders a fact among those about the same thing, by when each was said.
 fn place_in_time(view: &View, fact: &Fact, others: &[Claim]) -> Result<()> {
     let claim = Claim::of(fact);
-    let is_older = |other: &&Claim| other.fact.last_said() <= fact.last_said();
+    // What is dated in the future was said under a wrong clock, and before now.
+    let is_misdated = |fact: &Fact| fact.last_said() > Timestamp::now() + CLOCK_LEAD;
+    let is_older =
+        |other: &&Claim| other.fact.last_said() <= fact.last_said() || (is_misdated(other.fact) && !is_misdated(fact));
     for old in others.iter().filter(is_older).filter(|old| claim.replaces(old)) {
         let later = view.graph()?.successor(old.fact.id).cloned();
         if later.as_ref().is_none_or(|later| later.said() > fact.said()) {
             supersede(view, fact, old.fact.id)?;
+            if claim.retracts(old) {
+                view.db.put_link(&Link::new(fact, Relation::Corrects, old.fact, 1.0))?;
+            }
         }
     }
     let has_weight =
@@ -128,7 +146,33 @@ fn place_in_time(view: &View, fact: &Fact, others: &[Claim]) -> Result<()> {
 pub(crate) fn supersede(view: &View, newer: &Fact, old: FactId) -> Result<()> {
     let old = view.graph()?.require(old)?;
     view.db.put_link(&Link::new(newer, Relation::Supersedes, &old, 1.0))?;
-    view.db.put_fact(&Fact { status: Status::Superseded, ..Fact::clone(&old) })
+    view.db.put_fact(&Fact { status: Status::Superseded, ..Fact::clone(&old) })?;
+    // A pin follows its fact, but not into the report that a promise was kept.
+    let newer = view.graph()?.require(newer.id)?;
+    if old.pinned && !newer.pinned && (newer.kind.lasts() || !old.kind.lasts()) {
+        view.db.put_fact(&Fact { pinned: true, ..Fact::clone(&newer) })?;
+    }
+    let held = held_against(&*view.graph()?, old.id);
+    held.into_iter().try_for_each(|rival| release(view, rival))
+}
+
+/// The claims that wait because they conflict with a fact.
+pub(crate) fn held_against(graph: &Graph, id: FactId) -> Vec<FactId> {
+    let rivals = graph.either_way(id, Relation::Conflicts).into_iter().map(|(_, rival)| rival);
+    rivals.filter(|rival| rival.status == Status::Held).map(|rival| rival.id).collect()
+}
+
+/// Judges a held claim again, once nothing that it conflicted with still holds.
+pub(crate) fn release(view: &View, id: FactId) -> Result<()> {
+    let graph = view.graph()?;
+    let conflicts = graph.either_way(id, Relation::Conflicts);
+    let is_free =
+        |fact: &&Arc<Fact>| fact.status == Status::Held && conflicts.iter().all(|(_, other)| !other.is_current());
+    let Some(fact) = graph.get(id).filter(is_free).cloned() else { return Ok(()) };
+    let links: Vec<_> = conflicts.iter().map(|(link, _)| (link.from, link.to)).collect();
+    drop(graph);
+    links.into_iter().try_for_each(|(from, to)| view.db.delete_link(from, Relation::Conflicts, to))?;
+    commit(view, Fact::clone(&fact)).map(drop)
 }
 
 /// Judges a superseded fact again after the one that replaced it has gone.
@@ -147,6 +191,8 @@ pub(crate) fn revive(view: &View, id: FactId) -> Result<()> {
 pub(crate) fn reject(view: &View, fact: &Fact) -> Result<()> {
     let replaced: Vec<_> = view.graph()?.from(fact.id, Relation::Supersedes).iter().map(|(_, old)| old.id).collect();
     view.db.put_fact(&Fact { status: Status::Rejected, ..fact.clone() })?;
+    let held = held_against(&*view.graph()?, fact.id);
+    held.into_iter().try_for_each(|rival| release(view, rival))?;
     replaced
         .into_iter()
         .try_for_each(|old| view.db.delete_link(fact.id, Relation::Supersedes, old).and_then(|()| revive(view, old)))

@@ -1,7 +1,8 @@
 //! Opening the file, and replacing one that is damaged or gone.
 //!
-//! The replacement is built beside the brain and renamed into place. The old file first moves to a folder
-//! with a fixed name, which gets its final name last, so a recovery that is killed is finished by the next open.
+//! The replacement is built beside the brain and written into its file, since Windows lets no open file be renamed.
+//! The old file is first copied to a folder with a fixed name, which gets its final name last, so a recovery
+//! that is killed is finished by the next open.
 
 use std::{
     fs,
@@ -13,7 +14,7 @@ use jiff::Timestamp;
 use super::{Backup, Incident, backups, forgotten};
 use crate::{
     AtPath, Error, Result,
-    store::{FileLock, Store, companion, private_folder, sibling, sync_folder_of},
+    store::{FileLock, Store, companion, copy_in_use, next_generation, private_folder, sibling, sync_folder_of},
 };
 
 pub(super) const OPEN: &str = "open";
@@ -38,14 +39,14 @@ pub(crate) fn open(path: &Path, old: Option<&Store>) -> Result<Store> {
     let _lock = FileLock::wait(path, OPEN)?;
     let had_brain = old.is_some() || forgotten::file(path).exists() || !backups::list(path).is_empty();
     let interrupted = attic(path).join(UNFINISHED);
-    if path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+    if interrupted.join(OLD_FILE).exists() {
+        recover(path, Some("its repair was interrupted".into()), None)?;
+    } else if has_bytes(path) {
         // A backup that was put here by hand must not take on the log of the file that it replaced.
         if sibling(path, "-wal").exists() && Store::is_backup(path) {
-            move_aside(path, &LOGS)?;
+            move_logs_aside(path)?;
         }
         file_away(path, Timestamp::now())?;
-    } else if interrupted.join(OLD_FILE).exists() {
-        recover(path, Some("its repair was interrupted".into()), None)?;
     } else if had_brain {
         recover(path, path.exists().then(|| "it was empty".into()), old)?;
     }
@@ -84,7 +85,7 @@ pub(super) fn restore(path: &Path, from: Option<&Path>) -> Result<(PathBuf, Path
         None => newest_good(path)?.ok_or_else(|| Error::NotFound("there is no good backup to restore".into()))?.path,
     };
     let (replacement, now) = (prepare(path, Some(&from))?, Timestamp::now());
-    move_all_aside(path)?;
+    copy_aside(path)?;
     install(replacement, path, now)?;
     Ok((from, final_folder(path, now).join(OLD_FILE)))
 }
@@ -93,8 +94,7 @@ fn recover(path: &Path, damage: Option<String>, deleted: Option<&Store>) -> Resu
     let backup = newest_good(path)?;
     let replacement = prepare(path, backup.as_ref().map(|backup| backup.path.as_path()))?;
     let mut incident = Incident::new(damage, backup.map(|backup| backup.time));
-    // Moved before it is read: a process that writes to it later sees that it has moved, and writes again.
-    let old_file = move_all_aside(path)?;
+    let old_file = copy_aside(path)?;
     if let Some(deleted) = deleted.filter(|_| incident.damage.is_none()) {
         incident = salvage(&replacement, deleted, path, incident)?;
     } else if old_file.exists() {
@@ -161,10 +161,14 @@ fn prepare(brain: &Path, from: Option<&Path>) -> Result<Store> {
 }
 
 fn install(replacement: Store, brain: &Path, now: Timestamp) -> Result<()> {
-    let file = replacement.path.clone();
-    replacement.close()?;
-    fs::rename(file, brain).at(brain)?;
-    sync_folder_of(brain)?;
+    if has_bytes(brain) {
+        replacement.write_over(brain)?;
+    } else {
+        let file = replacement.path.clone();
+        replacement.close()?;
+        fs::rename(file, brain).at(brain)?;
+        sync_folder_of(brain)?;
+    }
     file_away(brain, now)
 }
 
@@ -176,22 +180,36 @@ pub(super) fn set_aside_other(brain: &Path, file: &Path) -> Result<()> {
     present.try_for_each(|suffix| fs::rename(sibling(file, suffix), sibling(&target, suffix)).at(file))
 }
 
-/// The file goes first: while it is in place, other processes rely on its logs.
-fn move_all_aside(brain: &Path) -> Result<PathBuf> {
-    move_aside(brain, &[""])?;
-    move_aside(brain, &LOGS)
+fn has_bytes(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > 0)
 }
 
-fn move_aside(brain: &Path, suffixes: &[&str]) -> Result<PathBuf> {
+/// Keeps the brain as it is now, unless a repair that was cut short has done so. Returns where.
+fn copy_aside(brain: &Path) -> Result<PathBuf> {
+    // Before it is read: a process that writes to it later sees this, and writes again.
+    next_generation(brain)?;
     let target = attic(brain).join(UNFINISHED).join(OLD_FILE);
-    for suffix in suffixes.iter().filter(|suffix| sibling(brain, suffix).exists()) {
+    if !has_bytes(brain) {
+        move_logs_aside(brain)?;
+    } else if !target.exists() {
+        for suffix in ["-wal", "-journal", ""].into_iter().filter(|suffix| sibling(brain, suffix).exists()) {
+            copy_in_use(&sibling(brain, suffix), &sibling(&target, suffix))?;
+        }
+    }
+    Ok(target)
+}
+
+/// Those of a file that is gone.
+fn move_logs_aside(brain: &Path) -> Result<()> {
+    let target = attic(brain).join(UNFINISHED).join(OLD_FILE);
+    for suffix in LOGS.iter().filter(|suffix| sibling(brain, suffix).exists()) {
         private_folder(&attic(brain).join(UNFINISHED))?;
-        if !sibling(&target, suffix).exists() || sibling(brain, suffix).metadata().is_ok_and(|file| file.len() > 0) {
+        if !sibling(&target, suffix).exists() || has_bytes(&sibling(brain, suffix)) {
             fs::rename(sibling(brain, suffix), sibling(&target, suffix)).at(brain)?;
             sync_folder_of(&target)?;
         }
     }
-    Ok(target)
+    Ok(())
 }
 
 fn final_folder(brain: &Path, time: Timestamp) -> PathBuf {

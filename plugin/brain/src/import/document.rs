@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::{Intake, Skip, Summary, intake::cost};
 use crate::{
-    Basis, Draft, Fact, Kind, Link, Message, MessageId, Relation, Result, Role, Statement, Status, Subject,
+    Basis, Draft, Error, Fact, Kind, Link, MESSAGE_LIMIT, Message, MessageId, Relation, Result, Role, Statement,
+    Status, Subject,
     capture::{Setting, admit},
     day_of,
     extract::{self, Voice},
@@ -88,12 +89,24 @@ impl Entry {
 }
 
 /// A message's text without its heading.
-fn body(message: &Message) -> &str {
+pub(crate) fn body(message: &Message) -> &str {
     message
         .text
         .strip_prefix("# ")
         .and_then(|rest| rest.split_once('\n'))
         .map_or(&message.text, |(_, body)| body.trim())
+}
+
+/// A paragraph without the sentences that have wording from a forgotten one of the same file.
+fn without_forgotten(db: &Db, message: &Message) -> Result<String> {
+    let mut rest = String::new();
+    for sentence in text::sentences(&message.text).into_iter().map(|range| &message.text[range]) {
+        let known = forget::phrase_tombstones(message, sentence).map(|phrase| db.has_or_forgot(phrase.id));
+        if !known.collect::<Result<Vec<_>>>()?.contains(&true) {
+            rest.push_str(sentence);
+        }
+    }
+    Ok(rest.trim().into())
 }
 
 fn statement(message: &Message, stated: Stated, view: &View) -> Option<Statement> {
@@ -169,6 +182,9 @@ impl Intake<'_> {
         if self.unwritten.contains(&source) {
             self.flush()?;
         }
+        let is_long =
+            |entry: &Entry| entry.text.chars().nth(MESSAGE_LIMIT - entry.heading.len().min(1000) - 4).is_some();
+        let long = entries.extract_if(.., |entry| is_long(entry)).count();
         let (count, mut ids) = (entries.len(), HashSet::new());
         entries.retain(|entry| ids.insert(entry.id.clone()));
         self.summary.duplicates += count - entries.len();
@@ -183,8 +199,8 @@ impl Intake<'_> {
             messages.iter_mut().for_each(|message| message.turn = turn);
         }
         let (messages, stored) = self.brain.read(|access| {
-            let messages = self.unforgotten(access.db, messages)?;
-            Ok((messages, self.stored(access.db, &source)?))
+            let stored = self.stored(access.db, &source)?;
+            Ok((self.unforgotten(access.db, messages, &stored)?, stored))
         })?;
         let stored = if stored.is_empty() { self.elsewhere(&source, &messages)? } else { stored };
 
@@ -206,18 +222,29 @@ impl Intake<'_> {
             }
         }
         self.unwritten.insert(source);
-        Ok(())
+        match long {
+            0 => Ok(()),
+            _ => Err(Error::TooLarge { what: "a paragraph".into(), limit: format!("{MESSAGE_LIMIT} characters") }),
+        }
     }
 
     /// A document's times move as it is edited, so forgotten words are known at any time.
-    fn unforgotten(&mut self, db: &Db, messages: Vec<Message>) -> Result<Vec<Message>> {
-        let mut kept = Vec::new();
-        for message in messages {
+    fn unforgotten(&mut self, db: &Db, messages: Vec<Message>, stored: &[Message]) -> Result<Vec<Message>> {
+        let (mut kept, unchanged) = (Vec::new(), stored.iter().map(|old| &old.text).collect::<HashSet<_>>());
+        let may_return = db.has_tombstones()?;
+        for mut message in messages {
             let bare = Message { text: body(&message).into(), ..message.clone() };
             let is_forgotten = db.is_forgotten_turn(message.turn)?
                 || db.is_forgotten(&message, None)?
                 || db.is_forgotten(&bare, None)?;
-            if !self.skips(Skip::Forgotten, is_forgotten) {
+            let mut rest = bare.text.clone();
+            if may_return && !is_forgotten && is_document(&message.source) && !unchanged.contains(&message.text) {
+                rest = without_forgotten(db, &bare)?;
+                let heading = &message.text[..message.text.len() - bare.text.len()];
+                message.text = format!("{heading}{rest}");
+            }
+            self.skip(Skip::Forgotten, usize::from(is_forgotten || rest != bare.text));
+            if !is_forgotten && !rest.is_empty() {
                 kept.push(message);
             }
         }

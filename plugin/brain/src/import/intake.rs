@@ -11,7 +11,7 @@ use super::{Import, Input, MIN_LENGTH, MIN_TURNS, Skip, Summary, Watcher, parse,
 use crate::{
     Access, AtPath, Brain, Caller, Draft, Error, MESSAGE_LIMIT, Message, Origin, Result, Role, Turn,
     brain::Transaction,
-    capture::{Setting, admit, store_in_order},
+    capture::{Setting, admit, on_record, store_in_order},
     store::Admission,
     text,
 };
@@ -196,7 +196,7 @@ impl<'a> Intake<'a> {
         let (source, session) = (text::mask(source), text::mask(session));
         let setting =
             Setting { origin: &self.origin, project, session: &session, source: &source, within: &session, after: "" };
-        let mut messages = admit(&self.brain.config, setting, drafts);
+        let mut messages = admit(&self.brain.config, setting, on_record(drafts));
         messages.retain(|message| !self.is_too_old(message.time));
         let mut fresh = Vec::new();
         self.brain.read(|access| {

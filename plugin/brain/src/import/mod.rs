@@ -18,7 +18,7 @@ mod walk;
 use std::path::{Path, PathBuf};
 
 pub use branch::live_branch;
-pub(crate) use document::is_document;
+pub(crate) use document::{body, is_document};
 pub use formats::repository_key;
 pub use input::Input;
 pub use intake::Intake;

@@ -12,7 +12,7 @@ use zip::ZipArchive;
 
 use super::{
     Importer, Input, Intake, Skip, Watcher,
-    formats::{is_conversations, is_markdown},
+    formats::{is_conversations, is_markdown, is_of_export},
     input::lower_name,
     summary::UNKNOWN,
 };
@@ -147,7 +147,7 @@ pub(super) fn read_all(files: &[Listed], importers: &[&dyn Importer], intake: &m
                 Watched { file: File::open(path).at(path)?, watcher: intake.watcher, done, end: done + size, total };
             let mut file = BufReader::with_capacity(64 << 10, file);
             match is_zip(path) || (*is_named && io::BufRead::fill_buf(&mut file).at(path)?.starts_with(b"PK\x03\x04")) {
-                true => read_zip(listed, file, importers, intake),
+                true => read_zip(listed, path, file, importers, intake),
                 false => read_one(Input::new(path.clone(), *modified, *is_named, file)?, importers, intake),
             }
         };
@@ -163,7 +163,13 @@ fn is_zip(path: &Path) -> bool {
 }
 
 /// Entries are read where they are, so their names never reach the file system.
-fn read_zip(listed: &Listed, file: impl Read + Seek, importers: &[&dyn Importer], intake: &mut Intake) -> Result<()> {
+fn read_zip(
+    listed: &Listed,
+    at: &Path,
+    file: impl Read + Seek,
+    importers: &[&dyn Importer],
+    intake: &mut Intake,
+) -> Result<()> {
     let unreadable =
         |error| Error::Invalid(format!("the zip cannot be read ({error}); it may not have been downloaded in full"));
     let mut zip = ZipArchive::new(file).map_err(unreadable)?;
@@ -172,18 +178,25 @@ fn read_zip(listed: &Listed, file: impl Read + Seek, importers: &[&dyn Importer]
     entries.sort();
     // All else in a chat export is attachments.
     let is_export = entries.iter().any(|(name, _)| is_conversations(Path::new(name)));
+    // ChatGPT's privacy portal sends a zip of zips, of which one is the export and the others are attachments.
+    let is_wrapped = |name: &Path| is_zip(name) && lower_name(name).starts_with("conversations");
+    let wraps_export = entries.iter().any(|(name, _)| is_wrapped(Path::new(name)));
     for (name, index) in entries {
-        let (below, path) = (Path::new(&name), listed.path.join(name.trim_start_matches('/')));
+        let (below, path) = (Path::new(&name), at.join(name.trim_start_matches('/')));
         if intake.is_stopped() {
             break;
-        } else if (is_export && !is_conversations(below))
+        } else if ((is_export || wraps_export) && !is_of_export(below) && !is_wrapped(below))
             || name.to_lowercase().split('/').any(|part| is_hidden(part) && part != ".beads")
         {
             intake.skip(Skip::UnknownFile, 1);
         } else if !intake.excludes_path(&path, below) {
             let outcome = match zip.by_index(index) {
-                Ok(_) if is_zip(below) => {
-                    Err(Error::Invalid("this is a zip inside a zip; unpack the outer one first".into()))
+                Ok(_) if is_zip(below) && at != listed.path => {
+                    Err(Error::Invalid("this is a zip inside two others; unpack the outer one first".into()))
+                }
+                Ok(entry) if is_zip(below) => {
+                    let size = entry.compressed_size();
+                    unpacked(entry, size, &path).and_then(|inner| read_zip(listed, &path, inner, importers, intake))
                 }
                 Ok(entry) => Input::new(path.clone(), listed.modified, false, entry)
                     .and_then(|input| read_one(input, importers, intake)),
@@ -193,6 +206,15 @@ fn read_zip(listed: &Listed, file: impl Read + Seek, importers: &[&dyn Importer]
         }
     }
     Ok(())
+}
+
+/// A zip is read from its end, so an inner one goes to a file with no name. It is packed already, and hardly grows.
+fn unpacked(entry: impl Read, packed: u64, path: &Path) -> Result<BufReader<File>> {
+    let (mut file, most) = (tempfile::tempfile().at(path)?, packed.saturating_mul(20).max(1 << 20));
+    match io::copy(&mut entry.take(most + 1), &mut file).at(path)? > most {
+        true => Err(Error::TooLarge { what: "the inner zip".into(), limit: "twenty times its packed size".into() }),
+        false => Ok(BufReader::new(file)),
+    }
 }
 
 fn read_one(input: Input, importers: &[&dyn Importer], intake: &mut Intake) -> Result<()> {

@@ -63,6 +63,8 @@ pub struct Cues {
     /// Group 1 is what parts two independent clauses.
     pub clause_break: Pattern,
     pub hypothesis: Pattern,
+    /// It only looks like one.
+    pub no_guess: Pattern,
     /// What follows in the message is not the speaker's own claim.
     pub pretence: Pattern,
     pub hearsay: Pattern,
@@ -83,6 +85,10 @@ pub struct Cues {
     pub account: Pattern,
     /// The assistant says what it has done.
     pub report: Pattern,
+    /// A report on the user's own things, or on memory.
+    pub chore: Pattern,
+    /// What people move to without moving house.
+    pub no_place: Pattern,
     /// It holds only for the moment.
     pub temporary: Pattern,
     /// A date in it is a start, and no limit.
@@ -125,6 +131,8 @@ pub struct Cues {
     pub universal: Pattern,
     pub remember: Pattern,
     pub forget: Pattern,
+    /// The turn is not to be kept.
+    pub off_record: Pattern,
     /// The user puts the assistant right.
     pub correction: Pattern,
     /// Group `topic` is a thing that the sentence points at, or in an unspaced script its first two characters.
@@ -159,6 +167,10 @@ pub struct SubjectCue {
 impl Language {
     fn parse(source: &str) -> Self {
         pattern::expand(source).try_into().expect("language files are tested")
+    }
+
+    pub fn all() -> &'static [Self] {
+        &*LANGUAGES
     }
 
     /// The language whose cues apply to a text.

@@ -1,9 +1,12 @@
 //! The regular expressions of a language file, compiled on first use so that opening stays quick.
 
-use once_cell::sync::OnceCell;
+use once_cell::sync::{Lazy, OnceCell};
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use toml::{Table, Value};
+
+/// The apostrophes that people leave out, where no other word results: "im", "ive", "dont".
+static SLURRED: Lazy<Regex> = Lazy::new(|| Regex::new(r"([a-z]n)'(t)\b|'(m|ve)\b").expect("it is a constant"));
 
 #[derive(Deserialize)]
 #[serde(from = "String")]
@@ -24,7 +27,10 @@ impl std::ops::Deref for Pattern {
     fn deref(&self) -> &Regex {
         self.regex.get_or_init(|| {
             // ASCII word boundaries keep the fast engine usable on text that is not ASCII.
-            let source = self.source.replace('\n', "").replace('\'', "['’]").replace(r"\b", r"(?-u:\b)");
+            let source = SLURRED
+                .replace_all(&self.source.replace('\n', ""), "${1}'?${2}${3}")
+                .replace('\'', "['’]")
+                .replace(r"\b", r"(?-u:\b)");
             RegexBuilder::new(&source).case_insensitive(true).build().expect("language files are tested")
         })
     }

@@ -61,8 +61,11 @@ pub struct Hit {
     pub score: f32,
     /// The facts that a message states, or the fact itself.
     pub facts: Vec<FactId>,
-    /// What is true now, if this no longer is.
+    /// What is true now, or was on the day asked about, if this no longer is.
     pub superseded_by: Option<String>,
+    /// The words that this applies to, where the rest of the text still holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_part: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signals: Option<Signals>,
 }
@@ -179,6 +182,7 @@ fn fact_hit(view: &View, fact: &Fact) -> Result<Hit> {
         score: 0.0,
         facts: vec![fact.id],
         superseded_by: None,
+        superseded_part: None,
         signals: None,
     })
 }
@@ -189,7 +193,7 @@ fn hits_of(view: &View, filter: &Filter, query: &Query, ranked: &Ranked, message
     let facts: Vec<&Arc<Fact>> = graph.under(&Handle::Message(message.id)).filter(|fact| fact.is_committed()).collect();
     let replacement = |fact: &Arc<Fact>| match filter.as_of {
         Some(time) if graph.held_at(fact, time) => None,
-        Some(_) => graph.successor(fact.id).map(|next| next.text.clone()),
+        Some(time) => graph.successor(fact.id).map(|next| graph.latest_by(next, time).text.clone()),
         None => (fact.status == Status::Superseded).then(|| graph.latest(fact).text.clone()),
     };
     let (score, signals) = (ranked.signals.total(), filter.search.explain.then_some(ranked.signals));
@@ -211,6 +215,10 @@ fn hits_of(view: &View, filter: &Filter, query: &Query, ranked: &Ranked, message
     }
     if !matches!(filter.wanted, Wanted::Facts(_)) {
         let part = message.text.get(ranked.range.clone()).filter(|_| message.text.len() > WHOLE_UP_TO);
+        let outdated: Vec<_> =
+            facts.iter().filter_map(|fact| Some((fact.quote.as_str(), replacement(fact)?))).collect();
+        let rest = outdated.iter().fold(message.text.clone(), |rest, (quote, _)| rest.replacen(quote, "", 1));
+        let (old, new): (Vec<_>, Vec<_>) = outdated.into_iter().unzip();
         hits.push(Hit {
             id: message.id.to_string(),
             kind: HitKind::Message,
@@ -218,7 +226,8 @@ fn hits_of(view: &View, filter: &Filter, query: &Query, ranked: &Ranked, message
             time: message.time,
             sources: vec![message.given_id()],
             facts: facts.iter().map(|fact| fact.id).collect(),
-            superseded_by: facts.iter().find_map(|fact| replacement(fact)),
+            superseded_by: (!new.is_empty()).then(|| new.join(" ")),
+            superseded_part: (!old.is_empty() && text::gist(&rest).len() >= 2).then(|| old.join(" ")),
             speaker: message.speaker,
             role: message.role,
             trusted: message.trusted,

@@ -36,6 +36,11 @@ fn target(review: &ReviewConfig) -> Result<ServiceTarget, String> {
     // genai puts its own path after the last slash.
     url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
     let key = match review.api_key.clone() {
+        Some(key) if key.starts_with("${") => {
+            return Err(
+                "review.apiKey refers to a secret that was not found; `openclaw causeway` can read OpenClaw's".into()
+            );
+        }
         Some(key) => key,
         // A provider's key from the environment goes to that provider alone.
         None if is_usual => {

@@ -69,10 +69,12 @@ impl Contents for Graph {
             Ok(())
         })?;
         self.lists.values_mut().for_each(|list| list.sort_unstable());
-        source.db.each_link(|link| {
-            self.add_link(link);
-            Ok(())
-        })
+        source.db.links_in(source.origin_ids)?.into_iter().for_each(|link| self.add_link(link));
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        self.facts.len()
     }
 
     fn apply(&mut self, source: &Source, changes: Changes) -> Result<()> {
@@ -85,6 +87,14 @@ impl Contents for Graph {
             }
             self.facts.insert(id, Arc::new(fact));
             source.db.links_from(id)?.into_iter().for_each(|link| self.add_link(link));
+        }
+        for (id, evidence) in changes.evidence {
+            let Some(fact) = self.facts.get_mut(&id) else { continue };
+            if let Err(at) = fact.evidence.binary_search(&evidence) {
+                Arc::make_mut(fact).evidence.insert(at, evidence);
+                let list = self.lists.entry(Handle::Message(evidence.message)).or_default();
+                list.insert(list.partition_point(|&other| other < place(fact)), place(fact));
+            }
         }
         Ok(())
     }
@@ -193,9 +203,14 @@ impl Graph {
     }
 
     /// What stands in this fact's place now, which may be itself.
-    pub fn latest<'a>(&'a self, mut fact: &'a Arc<Fact>) -> &'a Arc<Fact> {
+    pub fn latest<'a>(&'a self, fact: &'a Arc<Fact>) -> &'a Arc<Fact> {
+        self.latest_by(fact, Timestamp::MAX)
+    }
+
+    /// What stood in its place at a time.
+    pub fn latest_by<'a>(&'a self, mut fact: &'a Arc<Fact>, time: Timestamp) -> &'a Arc<Fact> {
         let mut seen = FxHashSet::from_iter([fact.id]);
-        while let Some(next) = self.successor(fact.id).filter(|next| seen.insert(next.id)) {
+        while let Some(next) = self.successor(fact.id).filter(|next| next.said() <= time && seen.insert(next.id)) {
             fact = next;
         }
         fact

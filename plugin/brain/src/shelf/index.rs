@@ -14,7 +14,7 @@ use crate::{
     embed::signs,
     id::digest,
     language::LEXICON,
-    store::{Changes, IndexedMessage, StoredVector},
+    store::{Changes, IndexedMessage, Scan, StoredVector},
     text::{self, Term},
 };
 
@@ -88,14 +88,19 @@ pub struct Index {
 
 impl Contents for Index {
     fn load(&mut self, source: &Source) -> Result<()> {
-        source.db.each_indexed(source.origin_ids, source.model, None, |message| drop(self.put(source, message)))
+        let scan = if source.is_most { Scan::All } else { Scan::ByOrigin };
+        source.db.each_indexed(source.origin_ids, source.model, scan, |message| drop(self.put(source, message)))
+    }
+
+    fn size(&self) -> usize {
+        self.parts.len()
     }
 
     fn apply(&mut self, source: &Source, changes: Changes) -> Result<()> {
         let mut gone = FxHashSet::default();
         for id in changes.messages {
             let mut found = None;
-            source.db.each_indexed(source.origin_ids, source.model, Some(id), |message| found = Some(message))?;
+            source.db.each_indexed(source.origin_ids, source.model, Scan::One(id), |message| found = Some(message))?;
             let is_rewritten =
                 |&at: &u32| found.as_ref().is_none_or(|found| found.seq != self.entries[at as usize].seq);
             if let Some(at) = self.place(id).filter(is_rewritten) {
@@ -123,12 +128,11 @@ impl Index {
     /// Adds a message or brings it up to date. Returns the parts that it no longer has.
     fn put(&mut self, source: &Source, message: IndexedMessage) -> Vec<u32> {
         let entry = self.place(message.id).unwrap_or_else(|| self.add_entry(source, &message));
-        let mut old = std::mem::take(&mut self.entries[entry as usize].parts);
+        let old = std::mem::take(&mut self.entries[entry as usize].parts);
+        let mut old: FxHashMap<_, _> = old.into_iter().map(|at| (self.parts[at as usize].row, at)).collect();
         let mut parts = Vec::with_capacity(message.parts.len());
         for part in message.parts {
-            let known =
-                old.iter().position(|&at| self.parts[at as usize].row == part.id).map(|known| old.remove(known));
-            let at = known.unwrap_or_else(|| {
+            let at = old.remove(&part.id).unwrap_or_else(|| {
                 let at = self.parts.len() as u32;
                 part.terms.iter().for_each(|&term| self.postings.entry(term).or_default().push(at));
                 let (terms, range) = (part.terms.len() as u32, part.range.start as u32..part.range.end as u32);
@@ -141,7 +145,7 @@ impl Index {
             parts.push(at);
         }
         self.entries[entry as usize].parts = parts;
-        old
+        old.into_values().collect()
     }
 
     fn add_entry(&mut self, source: &Source, message: &IndexedMessage) -> u32 {

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::{
-    Config, Error, Message, MessageId, Origin, Result,
+    Audience, Config, Error, Message, MessageId, Origin, Result,
     audience::Scope,
     store::{Changes, Db},
 };
@@ -22,17 +22,22 @@ use crate::{
 /// Far longer than any load, so that a mistake in the order of locks is an error and not a hang.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+const FEW_CHANGES: usize = 64;
+
 /// What a shelf is loaded from.
 pub(crate) struct Source<'a> {
     db: &'a Db<'a>,
     origins: &'a [(i64, Origin)],
     origin_ids: &'a [i64],
+    /// They hold most of the brain.
+    is_most: bool,
     model: i64,
     zone: &'a jiff::tz::TimeZone,
 }
 
 trait Contents: Default {
     fn load(&mut self, source: &Source) -> Result<()>;
+    fn size(&self) -> usize;
     fn apply(&mut self, source: &Source, changes: Changes) -> Result<()>;
 }
 
@@ -108,10 +113,20 @@ impl View<'_> {
         if write.seq < latest {
             let origins = self.origins()?;
             let origin_ids: Vec<_> = origins.iter().map(|(id, _)| *id).collect();
-            let source =
-                Source { db: self.db, origins: &origins, origin_ids: &origin_ids, model: self.model, zone: self.zone };
-            // Taken first, so that an error half way leaves the shelf to be loaded anew.
-            match write.seq.take().map(|seq| self.db.changes_since(seq)).transpose()?.flatten() {
+            let is_most = self.scope.audience == Audience::Owner;
+            // The log has the changes of all scopes, so a small shelf that is far behind is quicker loaded anew.
+            let most = FEW_CHANGES + write.size() * 4;
+            let since = write.seq.take().filter(|seq| latest.is_some_and(|latest| latest - seq <= most as i64));
+            let source = Source {
+                db: self.db,
+                origins: &origins,
+                origin_ids: &origin_ids,
+                is_most,
+                model: self.model,
+                zone: self.zone,
+            };
+            // With its place in the log taken, an error half way leaves the shelf to be loaded anew.
+            match since.map(|seq| self.db.changes_since(seq)).transpose()?.flatten() {
                 Some(changes) => write.contents.apply(&source, changes)?,
                 None => {
                     write.contents = T::default();
@@ -126,7 +141,11 @@ impl View<'_> {
     }
 
     fn origins(&self) -> Result<Vec<(i64, Origin)>> {
-        Ok(self.db.origins()?.into_iter().filter(|(_, origin)| self.config.scope(origin) == *self.scope).collect())
+        let near = match &self.scope.audience {
+            Audience::Owner => self.db.origins()?,
+            Audience::Person(identity) | Audience::Chat(identity) => self.db.origins_named(identity)?,
+        };
+        Ok(near.into_iter().filter(|(_, origin)| self.config.scope(origin) == *self.scope).collect())
     }
 
     pub fn origin_ids(&self) -> Result<Vec<i64>> {

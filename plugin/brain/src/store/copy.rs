@@ -2,9 +2,13 @@
 
 use std::{path::Path, time::Duration};
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{
+    Connection, OpenFlags,
+    backup::{Backup, StepResult},
+    config::DbConfig,
+};
 
-use super::{Db, Store, connect, create_private};
+use super::{Db, PAGE_SIZE, Store, connect, connect_frozen, create_private};
 use crate::{Error, Result};
 
 /// In the ledger of a backup, until it is opened as a brain.
@@ -47,8 +51,28 @@ impl Store {
     /// Writes a compact, consistent copy to a new file, while others go on writing.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         create_private(path)?;
-        connect(&self.path)?.execute("VACUUM INTO ?", [path.to_string_lossy()])?;
+        self.connect()?.execute("VACUUM INTO ?", [path.to_string_lossy()])?;
         Ok(())
+    }
+
+    /// Puts all of this in place of what another file holds, in one transaction, whoever has that open.
+    pub fn write_over(self, path: &Path) -> Result<()> {
+        let write = |clears: bool| -> Result<()> {
+            // Our usual settings need a schema that can be read.
+            let mut target = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            target.busy_timeout(Duration::from_secs(30))?;
+            if clears {
+                target.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+                target.execute_batch(&format!("PRAGMA page_size = {PAGE_SIZE}; VACUUM"))?;
+                target.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)?;
+            }
+            match Backup::new(&self.writer.lock(), &mut target)?.step(-1)? {
+                StepResult::Done => Ok(()),
+                _ => Err(Error::Internal("another program keeps the brain locked".into())),
+            }
+        };
+        // A file with no sound first page has to be cleared before SQLite writes to it.
+        write(false).or_else(|error| if matches!(error, Error::Database(_)) { write(true) } else { Err(error) })
     }
 
     pub fn mark_as_backup(&self) -> Result<()> {
@@ -58,9 +82,6 @@ impl Store {
     /// Whether the file itself, whatever log lies beside it, is a backup.
     pub fn is_backup(path: &Path) -> bool {
         // Through SQLite, since closing a descriptor of our own would drop this process's locks on the file.
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let connect = |url| Connection::open_with_flags(format!("{url}?immutable=1"), flags).ok();
-        let connection = reqwest::Url::from_file_path(path).ok().and_then(connect);
-        connection.is_some_and(|connection| matches!(Db(&connection).entry(BACKUP_MARK), Ok(Some(true))))
+        connect_frozen(path).is_ok_and(|connection| matches!(Db(&connection).entry(BACKUP_MARK), Ok(Some(true))))
     }
 }

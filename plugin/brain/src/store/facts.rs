@@ -9,6 +9,9 @@ use crate::{Evidence, Fact, FactId, Link, MessageId, Relation, Result, Statement
 const COLUMNS: &str = "id, kind, status, basis, verdict, pinned, role, speaker, sender, project, text, quote, period,
     cause, effect, intent, key, value, subject_kind, subject, tags, confidence";
 
+const CITE: &str = "INSERT OR IGNORE INTO evidence SELECT ?, id, origin, time FROM messages WHERE id = ?";
+const OF_ORIGINS: &str = "SELECT fact FROM evidence WHERE origin IN (SELECT value FROM json_each(?1))";
+
 fn fact(row: &Row) -> rusqlite::Result<Fact> {
     let subject = Option::zip(row.get(18)?, row.get(19)?).map(|(kind, name)| Subject { kind, name });
     let statement = Statement {
@@ -84,14 +87,20 @@ impl Db<'_> {
         )?;
         self.run("DELETE FROM evidence WHERE fact = ?", [id])?;
         for message in fact.sources() {
-            let sql = "INSERT OR IGNORE INTO evidence SELECT ?, id, origin, time FROM messages WHERE id = ?";
-            self.run(sql, params![id, message])?;
+            self.run(CITE, params![id, message])?;
         }
         self.index_fact(fact)?;
         if kind.is_spoken() {
             self.enqueue(Stage::Dream, id.0, Some(Timestamp::UNIX_EPOCH))?;
         }
         Ok(())
+    }
+
+    /// One more message that says a fact, later than its first. The log then names both.
+    pub fn add_evidence(&self, id: FactId, message: MessageId) -> Result<()> {
+        self.run(CITE, params![id, message])?;
+        self.run("INSERT INTO changes (message, fact) VALUES (?, ?)", params![message, id])?;
+        self.enqueue(Stage::Dream, id.0, Some(Timestamp::UNIX_EPOCH))
     }
 
     pub fn delete_fact(&self, id: FactId) -> Result<()> {
@@ -117,10 +126,8 @@ impl Db<'_> {
 
     /// Visits the facts of these origins, or of all, in the order of storing.
     pub fn each_fact(&self, origins: Option<&[i64]>, mut visit: impl FnMut(Fact) -> Result<()>) -> Result<()> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM facts WHERE ?1 IS NULL OR EXISTS
-             (SELECT 1 FROM evidence WHERE fact = facts.id AND origin IN (SELECT value FROM json_each(?1))) ORDER BY seq"
-        );
+        let chosen = origins.map_or("?1 IS NULL".into(), |_| format!("id IN ({OF_ORIGINS})"));
+        let sql = format!("SELECT {COLUMNS} FROM facts WHERE {chosen} ORDER BY seq");
         self.each(&sql, [origins.map(|origins| json(&origins))], |row| {
             self.with_evidence(fact(row)?, origins)?.map_or(Ok(()), &mut visit)
         })
@@ -145,6 +152,11 @@ impl Db<'_> {
 
     pub fn links_from(&self, fact: FactId) -> Result<Vec<Link>> {
         self.all("SELECT * FROM links WHERE from_fact = ?", [fact], link)
+    }
+
+    /// The links that start at the facts of these origins.
+    pub fn links_in(&self, origins: &[i64]) -> Result<Vec<Link>> {
+        self.all(&format!("SELECT * FROM links WHERE from_fact IN ({OF_ORIGINS})"), [json(&origins)], link)
     }
 
     /// Visits every link of every audience.

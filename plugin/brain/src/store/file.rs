@@ -2,21 +2,57 @@
 
 use std::{
     fs::{self, File, OpenOptions},
-    io::ErrorKind,
+    io::{ErrorKind, Write},
     path::{Path, PathBuf},
 };
 
 use crate::{AtPath, Result};
 
-pub(super) type Identity = (u64, u64);
+/// The file, and how often its contents have been replaced.
+pub(super) type Identity = (u64, u64, u64);
+
+const GENERATION: &str = ".generation";
 
 pub(super) fn identity(path: &Path) -> Option<Identity> {
     let metadata = fs::metadata(path).ok()?;
+    let generation = companion(path, GENERATION).metadata().map_or(0, |marks| marks.len());
     #[cfg(unix)]
-    return Some((std::os::unix::fs::MetadataExt::dev(&metadata), std::os::unix::fs::MetadataExt::ino(&metadata)));
-    // Windows does not let an open database be replaced.
+    return Some((
+        std::os::unix::fs::MetadataExt::dev(&metadata),
+        std::os::unix::fs::MetadataExt::ino(&metadata),
+        generation,
+    ));
+    // Windows does not let another file take the place of an open one.
     #[cfg(not(unix))]
-    metadata.is_file().then_some((0, 0))
+    metadata.is_file().then_some((0, 0, generation))
+}
+
+/// Tells every process that what it has open of a brain is about to be replaced.
+pub fn next_generation(brain: &Path) -> Result<()> {
+    let path = companion(brain, GENERATION);
+    create_private(&path)?;
+    OpenOptions::new().append(true).open(&path).and_then(|mut marks| marks.write_all(b"\n")).at(&path)
+}
+
+/// Copies a file that SQLite may have open. The copy gets its name once it is whole.
+pub fn copy_in_use(from: &Path, to: &Path) -> Result<()> {
+    let draft = sibling(to, ".part");
+    create_private(&draft)?;
+    let (mut source, mut copy) = (File::open(from).at(from)?, File::create(&draft).at(&draft)?);
+    let copied = std::io::copy(&mut source, &mut copy).and_then(|_| copy.sync_all());
+    if cfg!(unix) {
+        // Closing it would drop this process's SQLite locks.
+        std::mem::forget(source);
+    }
+    drop(copy);
+    copied.and_then(|()| fs::rename(&draft, to)).at(to)?;
+    sync_folder_of(to)
+}
+
+/// When a database was last changed, if all of it is in its one file.
+pub(super) fn at_rest(path: &Path) -> Option<std::time::SystemTime> {
+    let has_log = sibling(path, "-wal").metadata().is_ok_and(|log| log.len() > 0);
+    path.metadata().ok().filter(|_| !has_log)?.modified().ok()
 }
 
 /// The path with a suffix on its name.

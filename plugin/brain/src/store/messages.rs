@@ -79,6 +79,13 @@ impl Db<'_> {
         })
     }
 
+    /// Those of one direct chat or group, given as `channel:id`.
+    pub fn origins_named(&self, identity: &str) -> Result<Vec<(i64, Origin)>> {
+        let sql = "SELECT id, agent, channel, chat, sender FROM origins
+            WHERE channel || ':' || iif(chat = '', sender, chat) = ?";
+        self.all(sql, [identity], |row| Ok((row.get(0)?, origin_at(row, 1)?)))
+    }
+
     pub fn agents(&self) -> Result<Vec<String>> {
         self.all("SELECT DISTINCT agent FROM origins ORDER BY agent", [], |row| row.get(0))
     }
@@ -125,6 +132,25 @@ impl Db<'_> {
         Ok(true)
     }
 
+    /// Gives a stored message other words.
+    pub fn rewrite_message(&self, message: &Message) -> Result<()> {
+        let sql = "UPDATE messages SET text = ?, digest = ? WHERE id = ?";
+        self.run(sql, params![message.text, message.digest(), message.id])?;
+        self.run("DELETE FROM parts WHERE message = ?", [message.id])?;
+        self.index_message(message)
+    }
+
+    /// In the order of storing.
+    pub fn turns(&self) -> Result<Vec<MessageId>> {
+        self.all("SELECT turn FROM messages GROUP BY turn ORDER BY min(seq)", [], |row| row.get(0))
+    }
+
+    /// When the last stored message of a source was said.
+    pub fn last_said_in(&self, source: &str) -> Result<Option<Timestamp>> {
+        let sql = "SELECT time FROM messages WHERE seq = (SELECT max(seq) FROM messages WHERE source = ?)";
+        self.one(sql, [source], |row| time_at(row, 0))
+    }
+
     /// A sender's id can be a phone number, so it goes with their last message.
     pub fn delete_unused_origins(&self) -> Result<()> {
         self.run("DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM messages WHERE origin = origins.id)", [])
@@ -158,13 +184,24 @@ impl Db<'_> {
         self.all(&format!("{SELECT} WHERE m.turn = ? ORDER BY m.seq"), [turn], message)
     }
 
-    /// The latest message that the same origin has in this session, in the day up to a time.
-    pub fn message_before(&self, origin: &Origin, session: &str, time: Timestamp) -> Result<Option<Message>> {
+    /// The latest messages that the same origin has in this session, in the day up to a time. Oldest first.
+    pub fn messages_before(
+        &self,
+        origin: &Origin,
+        session: &str,
+        time: Timestamp,
+        most: usize,
+    ) -> Result<Vec<Message>> {
         let sql = format!(
             "{SELECT} WHERE m.origin = ?1 AND m.time BETWEEN ?2 - 86400000 AND ?2 AND m.session = ?3
-             ORDER BY m.time DESC, m.seq DESC LIMIT 1"
+             ORDER BY m.time DESC, m.seq DESC LIMIT ?4"
         );
-        self.one(&sql, params![self.origin_id(origin)?, time.as_millisecond(), session], message)
+        let found = self.all(&sql, params![self.origin_id(origin)?, time.as_millisecond(), session, most], message)?;
+        Ok(found.into_iter().rev().collect())
+    }
+
+    pub fn message_before(&self, origin: &Origin, session: &str, time: Timestamp) -> Result<Option<Message>> {
+        Ok(self.messages_before(origin, session, time, 1)?.pop())
     }
 
     pub fn messages_from(&self, source: &str) -> Result<Vec<Message>> {

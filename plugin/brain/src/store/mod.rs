@@ -14,20 +14,21 @@ mod transfer;
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 pub(crate) use anchors::KeptAnchor;
 pub(crate) use backlog::Stage;
 pub(crate) use file::{
-    FileLock, companion, create_private, known_as, private_folder, resolve, sibling, sync_folder_of,
+    FileLock, companion, copy_in_use, create_private, known_as, next_generation, private_folder, resolve, sibling,
+    sync_folder_of,
 };
 use jiff::Timestamp;
 pub(crate) use ledger::Tombstone;
 pub(crate) use messages::Admission;
 
 use parking_lot::{Mutex, MutexGuard};
-pub(crate) use parts::{Changes, IndexedMessage, StoredVector, UNINDEXED_SOURCE};
+pub(crate) use parts::{Changes, IndexedMessage, Scan, StoredVector, UNINDEXED_SOURCE};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 pub(crate) use salvage::Salvaged;
@@ -51,6 +52,8 @@ pub(crate) struct Store {
     pub path: PathBuf,
     pub opened: Timestamp,
     identity: Option<file::Identity>,
+    /// When the file was last changed, if it is read with no log and no locks.
+    frozen: Option<SystemTime>,
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
 }
@@ -97,9 +100,26 @@ impl Store {
         Ok(Self::over(path, connect(path)?))
     }
 
+    /// Reads a file in a folder where SQLite cannot make its log, for as long as nobody else writes it.
+    pub fn frozen(path: &Path) -> Option<Self> {
+        let store = Self { frozen: Some(file::at_rest(path)?), ..Self::over(path, connect_frozen(path).ok()?) };
+        (store.format().ok()? == FORMAT).then_some(store)
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        if self.frozen.is_some() { connect_frozen(&self.path) } else { connect(&self.path) }
+    }
+
     fn over(path: &Path, connection: Connection) -> Self {
         let (identity, writer) = (file::identity(path), Mutex::new(connection));
-        Self { path: path.to_owned(), opened: Timestamp::now(), identity, readers: Mutex::default(), writer }
+        Self {
+            path: path.to_owned(),
+            opened: Timestamp::now(),
+            identity,
+            frozen: None,
+            readers: Mutex::default(),
+            writer,
+        }
     }
 
     /// The file's format, or 0 for an empty one. Refuses what this version must not touch.
@@ -123,7 +143,9 @@ impl Store {
 
     /// False once the file has been deleted, or replaced by a restore.
     pub fn is_in_place(&self) -> bool {
-        self.identity.is_some() && file::identity(&self.path) == self.identity
+        self.identity.is_some()
+            && file::identity(&self.path) == self.identity
+            && self.frozen.is_none_or(|changed| file::at_rest(&self.path) == Some(changed))
     }
 
     fn stayed(&self) -> Result<()> {
@@ -134,8 +156,7 @@ impl Store {
     /// Runs on one snapshot, and never waits for a writer.
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let idle = self.readers.lock().pop();
-        let mut connection =
-            idle.map_or_else(|| connect(&self.path).and_then(|new| self.stayed().map(|()| new)), Ok)?;
+        let mut connection = idle.map_or_else(|| self.connect().and_then(|new| self.stayed().map(|()| new)), Ok)?;
         let result = work(&Db(&*connection.transaction()?));
         let mut readers = self.readers.lock();
         if readers.len() < IDLE_READERS {
@@ -151,10 +172,11 @@ impl Store {
         // A newer version may have migrated the file since it was opened.
         self.refuse_newer(Db(&transaction).number("PRAGMA user_version", [])? as u32, FORMAT)?;
         let result = work(&Db(&transaction))?;
+        self.stayed()?;
         transaction.commit()?;
         // Hands over to a waiting turn, which a busy background loop would otherwise overtake.
         MutexGuard::unlock_fair(connection);
-        // A recovery moves the file and then reads it, so what was committed while it was in place is safe.
+        // A recovery says that it replaces the file and then reads it, so what was committed while it was in place is safe.
         self.stayed().map(|()| result)
     }
 }
@@ -182,6 +204,14 @@ fn connect(path: &Path) -> Result<Connection> {
          PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4000000;"
     ))?;
     Ok(connection)
+}
+
+/// Ignores any log, and takes no lock.
+fn connect_frozen(path: &Path) -> Result<Connection> {
+    let url =
+        reqwest::Url::from_file_path(path).map_err(|()| Error::Internal(format!("{} is no URL", path.display())))?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Ok(Connection::open_with_flags(format!("{url}?immutable=1"), flags)?)
 }
 
 impl Db<'_> {

@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 
 use super::{Db, Stage, json, time_at};
 use crate::{
-    Basis, Fact, FactId, Message, MessageId, Result, Role,
+    Basis, Evidence, Fact, FactId, Message, MessageId, Result, Role,
     embed::Embedding,
     text::{self, Term},
 };
@@ -53,13 +53,23 @@ pub struct PendingPart {
 pub struct Changes {
     pub messages: Vec<MessageId>,
     pub facts: Vec<FactId>,
+    /// Facts that were only said once more.
+    pub evidence: Vec<(FactId, Evidence)>,
 }
 
+/// How the messages of some origins are found.
+#[derive(Clone, Copy)]
+pub enum Scan {
+    All,
+    ByOrigin,
+    One(MessageId),
+}
+
+/// A message's text is looked at for its first part only, since a long one has many.
 const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, m.speaker, m.trusted,
-        instr(m.text, '?') OR instr(m.text, '？'), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector,
-        substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*'
-    FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1
-    WHERE +m.origin IN (SELECT value FROM json_each(?2))";
+        iif(p.start = 0, instr(m.text, '?') OR instr(m.text, '？'), 0), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector,
+        iif(p.start = 0, substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*', 0)
+    FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1";
 
 fn indexed_part(row: &Row) -> rusqlite::Result<IndexedPart> {
     let (terms, _) = row.get_ref(12)?.as_blob()?.as_chunks();
@@ -133,10 +143,15 @@ impl Db<'_> {
         &self,
         origins: &[i64],
         model: i64,
-        only: Option<MessageId>,
+        scan: Scan,
         mut visit: impl FnMut(IndexedMessage),
     ) -> Result<()> {
-        let sql = format!("{INDEXED} AND {}", if only.is_some() { "m.id = ?3" } else { "?3 IS NULL ORDER BY m.seq" });
+        let (unindexed, rest, only) = match scan {
+            Scan::All => ("+", "?3 IS NULL ORDER BY m.seq", None),
+            Scan::ByOrigin => ("", "?3 IS NULL ORDER BY m.seq, p.id", None),
+            Scan::One(id) => ("+", "m.id = ?3", Some(id)),
+        };
+        let sql = format!("{INDEXED} WHERE {unindexed}m.origin IN (SELECT value FROM json_each(?2)) AND {rest}");
         let mut open: Option<IndexedMessage> = None;
         self.each(&sql, params![model, json(&origins), only], |row| {
             let id = row.get(0)?;
@@ -211,9 +226,14 @@ impl Db<'_> {
             return Ok(None);
         }
         let changed = |column| {
-            format!("SELECT {column} FROM changes WHERE seq > ? AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)")
+            format!(
+                "SELECT {column} FROM changes WHERE seq > ? AND (message NOT NULL) != (fact NOT NULL) AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)"
+            )
         };
         let messages = self.all(&changed("message"), [seq], |row| row.get(0))?;
-        Ok(Some(Changes { messages, facts: self.all(&changed("fact"), [seq], |row| row.get(0))? }))
+        let sql = "SELECT fact, time, message FROM changes CROSS JOIN evidence USING (fact, message) WHERE seq > ?";
+        let evidence =
+            self.all(sql, [seq], |row| Ok((row.get(0)?, Evidence { time: time_at(row, 1)?, message: row.get(2)? })))?;
+        Ok(Some(Changes { messages, facts: self.all(&changed("fact"), [seq], |row| row.get(0))?, evidence }))
     }
 }

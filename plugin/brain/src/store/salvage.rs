@@ -10,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Db, PAGE_SIZE, STEPS, Stage, Store, Tombstone, connect, sibling, time_at};
+use super::{Db, PAGE_SIZE, STEPS, Stage, Store, Tombstone, sibling, time_at};
 use crate::{AtPath, Fact, FactId, Message, MessageId, Result, Role};
 
 /// Bounds the search when the count of messages is itself garbled.
@@ -34,7 +34,7 @@ impl Store {
     /// What is wrong with the file, if anything.
     pub fn damage(&self) -> Result<Option<String>> {
         // A new connection, since a cached page would hide the damage under it.
-        match connect(&self.path).and_then(|mut connection| Db(&*connection.transaction()?).damage()) {
+        match self.connect().and_then(|mut connection| Db(&*connection.transaction()?).damage()) {
             Err(error) if error.suggests_damage() => Ok(Some(error.database_cause())),
             result => result,
         }
@@ -65,7 +65,13 @@ impl Store {
 
     fn wreck_as(format: usize, path: &Path, scratch: &Path) -> Result<Self> {
         let (donor, copy) = (scratch.join("donor.db"), scratch.join("copy.db"));
-        Self::open_in_format(&donor, &STEPS[..format], |_| Ok(()))?.close()?;
+        let model = Self::open_in_format(&donor, &STEPS[..format], |_| Ok(()))?;
+        // Triggers have no pages, and with them the schema would not fit on the first.
+        model.write(|db| {
+            let triggers = db.all("SELECT name FROM sqlite_schema WHERE type = 'trigger'", [], |row| row.get(0))?;
+            triggers.iter().try_for_each(|name: &String| db.run(&format!("DROP TRIGGER {name}"), []).map(drop))
+        })?;
+        model.scrub().and_then(|()| model.close())?;
         let mut head = fs::read(&donor).at(&donor)?;
         head[HEADER_COUNTS].fill(0);
         for suffix in ["", "-wal"].into_iter().filter(|suffix| sibling(path, suffix).exists()) {

@@ -20,6 +20,10 @@ impl Db<'_> {
         Ok(self.number(sql, [id])? == 1)
     }
 
+    pub fn has_tombstones(&self) -> Result<bool> {
+        Ok(self.number("SELECT EXISTS (SELECT 1 FROM forgotten)", [])? == 1)
+    }
+
     pub fn has_facts(&self) -> Result<bool> {
         Ok(self.number("SELECT EXISTS (SELECT 1 FROM facts)", [])? == 1)
     }

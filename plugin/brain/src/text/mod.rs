@@ -6,7 +6,7 @@ mod words;
 
 pub use secrets::{MASK, mask, mask_together};
 pub(crate) use split::{parts, sentences};
-pub(crate) use words::{Form, Term, Word, gist, is_unspaced, simplified, words};
+pub(crate) use words::{Form, Term, Word, gist, is_unspaced, phrases, simplified, words};
 
 /// A character of a script without spaces costs about one token, as four English characters do.
 const UNSPACED_WIDTH: usize = 4;
@@ -36,6 +36,11 @@ pub fn clip(text: &str, most: usize) -> String {
 /// The first `most` characters.
 pub fn head(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end])
+}
+
+/// The last `most` characters.
+pub fn tail(text: &str, most: usize) -> &str {
+    &text[text.char_indices().rev().take(most).last().map_or(text.len(), |(start, _)| start)..]
 }
 
 /// The text on one line, so that it cannot pose as a heading or as another entry.

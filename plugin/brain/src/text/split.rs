@@ -10,11 +10,30 @@ use crate::language::LEXICON;
 /// About 128 tokens. Embedding costs more than in proportion beyond that, and a vector blurs.
 const PART_WIDTH: usize = 560;
 
+/// After a full stop, the segmenter looks ahead for a letter from each space, which costs the square of their number.
+const LONGEST_GAP: usize = 64;
+
+/// The text, cut wherever it has gone on for that long with no letter.
+fn stretches(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut gap = 0;
+    let is_cut = move |&(_, c): &(usize, char)| {
+        gap = if c.is_alphabetic() { 0 } else { gap + 1 };
+        gap > 0 && gap % LONGEST_GAP == 0
+    };
+    let mut start = 0;
+    text.char_indices().filter(is_cut).map(|(at, _)| at).chain([text.len()]).map(move |end| {
+        let from = std::mem::replace(&mut start, end);
+        (from, &text[from..end])
+    })
+}
+
 /// The ranges of a text's sentences, which together cover it.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let mut is_open = false;
-    for (start, sentence) in text.split_sentence_bound_indices() {
+    for (start, sentence) in stretches(text).flat_map(|(from, stretch)| {
+        stretch.split_sentence_bound_indices().map(move |(start, sentence)| (from + start, sentence))
+    }) {
         match found.last_mut() {
             Some(last) if is_open => last.end = start + sentence.len(),
             _ => found.push(start..start + sentence.len()),

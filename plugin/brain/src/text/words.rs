@@ -41,6 +41,17 @@ pub struct Word {
     pub range: Range<usize>,
 }
 
+impl Word {
+    /// Its term, with the signs that tell C from C++ and C#. The index leaves them out.
+    pub fn with_signs(&self, text: &str) -> Term {
+        let rest = text[self.range.end..].trim_start_matches(['+', '#']);
+        match text.len() - rest.len() {
+            end if end == self.range.end || rest.starts_with(|c: char| c.is_ascii_alphabetic()) => self.term,
+            end => Term::of(&text[self.range.start..end].to_lowercase()),
+        }
+    }
+}
+
 /// Han, kana, Hangul, Thai, Lao, Khmer and Burmese, in which spaces do not part the stems.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3041}'..='\u{30fa}'
@@ -100,6 +111,16 @@ pub fn words(text: &str) -> Vec<Word> {
 /// The set of single words, for comparing what two sentences are about.
 pub fn gist(text: &str) -> BTreeSet<Term> {
     words(text).iter().filter(|word| word.form == Form::Single).map(|word| word.term).collect()
+}
+
+/// Each telling word with the next. Two texts that share these share their wording, and not just a subject.
+pub fn phrases(text: &str) -> Vec<(Term, Term)> {
+    let words = words(text);
+    let singles = || words.iter().filter(|word| word.form == Form::Single).map(|word| word.term);
+    match singles().count() {
+        1 => singles().zip(singles()).collect(),
+        _ => singles().zip(singles().skip(1)).collect(),
+    }
 }
 
 fn stem(word: &str) -> Option<Term> {

@@ -22,6 +22,8 @@ use crate::{
     shelf::View,
 };
 
+const KEPT: &str = "Kept";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     /// The pages that changes since the last writing bear on.
@@ -90,7 +92,9 @@ impl<'a> Writer<'a> {
     fn changed(&self, view: &View, since: i64) -> Result<Option<BTreeSet<Page>>> {
         let Some(changes) = view.db.changes_since(since)? else { return Ok(None) };
         let mut pages = BTreeSet::from([Page::Attention, Page::Briefing, Page::Index]);
-        for id in changes.facts {
+        for id in
+            changes.facts.into_iter().chain(changes.evidence.into_iter().map(|(id, _)| id)).collect::<BTreeSet<_>>()
+        {
             let graph = view.graph()?;
             match graph.get(id) {
                 Some(fact) => pages.extend(Page::showing(&graph, fact, view.zone)),
@@ -175,6 +179,21 @@ impl<'a> Writer<'a> {
 
         let front_matter = page.front_matter();
         let has_theirs = found.has_theirs(&front_matter);
+        if has_theirs && place.is_none() && matches!(page, Page::Subject(_) | Page::Topic(_)) {
+            // The name is gone from memory, so the user's lines move to a note of their own that does not bear it.
+            let note = found.merge(&front_matter, &[]).replacen(
+                front_matter.trim_start_matches('-').trim_end_matches("\n---\n"),
+                "",
+                1,
+            );
+            let note = note.trim_start_matches("---\n---\n");
+            let kept = format!("{KEPT} {:08x}.md", hash(note) as u32);
+            self.folder.write(&kept, note.as_bytes(), true)?;
+            self.report.moved.push(Move { from: old.clone(), to: kept });
+            self.pages.remove(page);
+            self.has_broken_links = true;
+            return self.folder.remove_page(&old);
+        }
         let after = (has_theirs || !lines.is_empty()).then(|| found.merge(&front_matter, &lines));
         if self.folder.stamp(&old) != stamp {
             // The user saved it this very moment.

@@ -179,7 +179,11 @@ impl Walk<'_> {
         let latest = self.graph.latest(fact);
         let mut finding = Finding::of(fact);
         if latest.id == fact.id {
-            return finding.noted(self.language.label("holds"));
+            return finding.noted(self.language.label(match fact.status {
+                crate::Status::Current => "holds",
+                crate::Status::Candidate | crate::Status::Held => "held",
+                crate::Status::Rejected | crate::Status::Superseded => "withdrawn",
+            }));
         }
         finding.evidence.extend(latest.sources());
         finding.noted(self.language.phrase("outdated", &[&latest.text]))

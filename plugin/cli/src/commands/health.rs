@@ -26,7 +26,7 @@ impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Status => {
-                let (report, render) = (app.brain()?.status(&app.caller(), Timestamp::now())?, app.render()?);
+                let (report, render) = (app.host()?.status(&app.caller(), Timestamp::now())?, app.render()?);
                 app.show(&report, || render.status(&report))
             }
             Self::Doctor { fix } => doctor(app, fix),
@@ -70,7 +70,7 @@ fn installation(app: &App) -> Result<Vec<Problem>> {
 }
 
 fn working(app: &App) -> Result<Vec<Problem>> {
-    Ok(app.brain()?.status(&app.caller(), Timestamp::now())?.problems)
+    Ok(app.host()?.status(&app.caller(), Timestamp::now())?.problems)
 }
 
 fn file(app: &App) -> Result<Vec<Problem>> {
@@ -88,8 +88,12 @@ fn doctor(app: &App, fix: bool) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     found.retain(|problem| seen.insert((problem.code, problem.message.clone())));
     let is_well = found.iter().all(|problem| problem.advisory);
-    app.show(&json!({"ok": is_well, "done": done, "problems": found}), || {
-        format!("{}\n\n{}", done.join("\n"), problems(&found)).trim_start().to_owned()
+    let report = app.host().and_then(|host| Ok(host.status(&app.caller(), Timestamp::now())?));
+    let last_capture = report.ok().and_then(|report| report.whole?.last_capture);
+    app.show(&json!({"ok": is_well, "done": done, "problems": found, "lastCapture": last_capture}), || {
+        let zone = app.brain().map_or(jiff::tz::TimeZone::UTC, |brain| brain.zone.clone());
+        let last = last_capture.map_or("never".into(), |time| zone.to_datetime(time).strftime("%F %H:%M").to_string());
+        format!("{}\n\n{}\n\nLast capture: {last}", done.join("\n"), problems(&found)).trim_start().to_owned()
     })?;
     if is_well { Ok(()) } else { Err(exit::Reported.into()) }
 }

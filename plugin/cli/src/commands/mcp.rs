@@ -73,7 +73,7 @@ impl ServerHandler for Server {
                 asker,
                 &request.name,
                 request.arguments.unwrap_or_default(),
-                Trust { vouch: Ok(Vouch::Agent), opaque: false, may_erase: true },
+                Trust { run: None, vouch: Ok(Vouch::Agent), opaque: false, may_erase: true },
             )
         });
         Ok(match outcome.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
@@ -86,7 +86,7 @@ impl ServerHandler for Server {
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         // Unlike other commands this one stays, so it embeds, dreams and backs up as the plugin does.
-        let host = Arc::new(Host::open(&app.settings()?.to_string(), app.install()?.surroundings())?);
+        let host = Arc::new(app.open_as(&app.settings()?, true)?);
         let server = Server { host: host.clone(), caller: app.caller() };
         RUNTIME.block_on(async {
             match server.serve(rmcp::transport::stdio()).await {

@@ -132,14 +132,35 @@ impl Render<'_> {
         let amount =
             format!("{} ({}, {})", counted(*turns, "turn"), counted(*messages, "message"), counted(*facts, "fact"));
         if !forgotten.dry_run {
-            return paragraphs([format!("Erased {amount}."), self.unreachable(forgotten)]);
+            return paragraphs(
+                [format!("Erased {amount}.")]
+                    .into_iter()
+                    .chain(self.consequences(forgotten))
+                    .chain([self.unreachable(forgotten)]),
+            );
         }
         let unseen =
             Some(messages - preview.len()).filter(|&count| count > 0).map(|count| format!("and {count} not shown"));
-        self.section(
-            &format!("This would erase {amount}"),
-            &lines(preview.iter().map(|line| self.words(line)).chain(unseen)),
+        let messages = lines(preview.iter().map(|line| self.words(line)).chain(unseen));
+        paragraphs(
+            [self.section(&format!("This would erase {amount}"), &messages)]
+                .into_iter()
+                .chain(self.consequences(forgotten)),
         )
+    }
+
+    /// What else a forget changes or leaves. A chat offers the repeats as choices of their own.
+    pub(crate) fn consequences(&self, forgotten: &Forgotten) -> Vec<String> {
+        let listed = |texts: &[String]| lines(texts.iter().map(|text| format!("• {}", self.words(text))));
+        let repeats = forgotten.repeats.iter().filter(|_| !self.is_chat);
+        let repeats = lines(repeats.map(|repeat| self.entry(repeat.id, self.words(&repeat.text)).trim_end().into()));
+        let sections = [
+            ("facts_that_go", listed(&forgotten.lost_facts)),
+            ("revived", listed(&forgotten.revived)),
+            ("repeats", repeats),
+        ];
+        let filled = sections.into_iter().filter(|(_, body)| !body.is_empty());
+        filled.map(|(title, body)| self.section(self.label(title), &body)).collect()
     }
 
     pub(crate) fn unreachable(&self, forgotten: &Forgotten) -> String {

@@ -9,7 +9,8 @@ impl Render<'_> {
     pub(crate) fn dated_hit(&self, hit: &Hit) -> String {
         let speaker =
             if hit.trusted { hit.speaker.clone() } else { format!("[{}] {}", self.label("untrusted"), hit.speaker) };
-        let outdated = hit.superseded_by.iter().map(|newer| self.language.phrase("outdated", &[newer]));
+        let part = hit.superseded_part.as_ref().map(|part| format!("“{part}” ")).unwrap_or_default();
+        let outdated = hit.superseded_by.iter().map(|newer| part.clone() + &self.language.phrase("outdated", &[newer]));
         self.dated(hit.time, &speaker, &hit.text, &Vec::from_iter(outdated))
     }
 

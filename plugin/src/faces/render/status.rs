@@ -12,7 +12,7 @@ fn some_of(counts: impl IntoIterator<Item = (usize, impl std::fmt::Display)>) ->
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-fn whole(whole: &Whole) -> Vec<(&'static str, String)> {
+fn whole(whole: &Whole, zone: &TimeZone) -> Vec<(&'static str, String)> {
     let Backlog { embed, extract, review, unreviewed, unsaved } = whole.backlog;
     let backlog = some_of([
         (unsaved, "to save"),
@@ -29,6 +29,10 @@ fn whole(whole: &Whole) -> Vec<(&'static str, String)> {
             } else {
                 "by words alone".into()
             },
+        ),
+        (
+            "Last capture",
+            whole.last_capture.map_or("never".into(), |time| zone.to_datetime(time).strftime("%F %H:%M").to_string()),
         ),
         ("Backlog", backlog.unwrap_or("none".into())),
         (
@@ -73,7 +77,7 @@ impl Render<'_> {
             ("Links", report.links.to_string()),
         ];
         rows.extend(report.whole.iter().flat_map(|whole| vitals(&whole.vitals, self.zone)));
-        rows.extend(report.whole.iter().flat_map(whole));
+        rows.extend(report.whole.iter().flat_map(|all| whole(all, self.zone)));
         // A chat's font does not line columns up.
         let counts =
             if self.is_chat { lines(rows.iter().map(|(name, value)| format!("{name}: {value}"))) } else { table(rows) };
@@ -90,6 +94,7 @@ pub fn problems(problems: &[Problem]) -> String {
         );
         (!entries.is_empty()).then(|| format!("{title}:\n{entries}"))
     };
-    let all_well = problems.iter().all(|problem| problem.advisory).then(|| "No problems.".to_owned());
+    let verdict = if problems.is_empty() { "No problems." } else { "No problems that stop memory." };
+    let all_well = problems.iter().all(|problem| problem.advisory).then(|| verdict.to_owned());
     paragraphs(all_well.into_iter().chain([("Problems", false), ("Advice", true)].into_iter().filter_map(group)))
 }

@@ -10,7 +10,8 @@ use crate::faces::{Asker, Render, render::lines};
 const MOST_CHOICES: usize = 5;
 const MOST_LINES: usize = 4;
 
-static MENUS: Lazy<Menus<Vec<MessageId>>> = Lazy::new(Menus::new);
+/// Each choice, and whether it was asked for and is no mere repeat.
+static MENUS: Lazy<Menus<(Vec<MessageId>, bool)>> = Lazy::new(Menus::new);
 
 pub fn run(asker: Asker, args: &str) -> Result<String> {
     let (word, rest) = first_word(args);
@@ -60,9 +61,21 @@ fn offer(asker: Asker, args: &str) -> Result<String> {
             choices.push(found);
         }
     }
+    let (asked, repeats) =
+        (choices.len(), Vec::from_iter(choices.iter().flat_map(|choice| &choice.repeats).map(|repeat| repeat.id)));
+    for id in repeats {
+        if choices.len() < asked + MOST_CHOICES && choices.iter().all(|known| !known.ids.contains(&id)) {
+            // In a group, another member's turn is not offered.
+            choices.extend(dry_run(asker, Forget { ids: vec![id.to_string()], ..Forget::default() }));
+        }
+    }
     let first_words = choices.iter().filter_map(|choice| choice.preview.first()).map(String::as_str);
     let language = if args.is_ascii() { Language::of_most(first_words) } else { Language::of(args) };
-    MENUS.show(asker, choices.iter().map(|choice| choice.ids.clone()).collect(), language);
+    MENUS.show(
+        asker,
+        (0..).zip(&choices).map(|(place, choice)| (choice.ids.clone(), place < asked)).collect(),
+        language,
+    );
     if choices.is_empty() {
         return Ok(language.label("nothing").into());
     }
@@ -74,7 +87,9 @@ fn offer(asker: Asker, args: &str) -> Result<String> {
         let shown = lines(choice.preview.iter().take(MOST_LINES).cloned());
         let more = (choice.messages > MOST_LINES)
             .then(|| language.phrase("more_messages", &[&(choice.messages - MOST_LINES)]));
-        entries.push(lines([format!("{number}. {day}"), shown].into_iter().chain(more)));
+        entries.extend((number == asked + 1).then(|| format!("{}:", language.label("repeats"))));
+        let consequences = Render::for_chat(asker.brain, language).consequences(choice);
+        entries.push(lines([format!("{number}. {day}"), shown].into_iter().chain(more).chain(consequences)));
     }
     let how = language.label(if choices.len() == 1 { "forget_one" } else { "forget_some" });
     Ok(format!("{}\n\n{how}", entries.join("\n\n")))
@@ -86,13 +101,15 @@ fn confirm(asker: Asker, picks: &[&str]) -> Result<String> {
     };
     let chosen: Option<Vec<_>> = match picks {
         ["all"] => Some(menu.choices.iter().collect()),
-        [] => (menu.choices.len() == 1).then(|| menu.choices.iter().collect()),
+        [] => {
+            Some(Vec::from_iter(menu.choices.iter().filter(|(_, is_asked)| *is_asked))).filter(|asked| asked.len() == 1)
+        }
         _ => picks.iter().map(|pick| menu.choice(pick)).collect(),
     };
     let Some(chosen) = chosen else {
         return Ok(menu.language.label(if menu.choices.len() == 1 { "forget_one" } else { "forget_some" }).into());
     };
-    let ids = chosen.into_iter().flatten().map(ToString::to_string).collect();
+    let ids = chosen.into_iter().flat_map(|(ids, _)| ids).map(ToString::to_string).collect();
     let forgotten = asker.brain.forget(asker.caller, &Forget { ids, ..Forget::default() }, asker.now)?;
     let erased = menu.language.phrase("erased", &[&forgotten.messages, &forgotten.facts]);
     Ok(format!("{erased}\n\n{}", Render::for_chat(asker.brain, menu.language).unreachable(&forgotten)))

@@ -27,14 +27,14 @@ const MEMORY: &str = "/memory last shows what was recalled for the last reply.\n
 static CONFLICTS: Lazy<Menus<FactId>> = Lazy::new(Menus::new);
 
 /// The reply to a command. A failure is a reply too, since the chat is all that the user sees.
-pub fn run(asker: Asker, name: &str, args: &str) -> Result<String, Fault> {
-    type Handler = fn(Asker, &str) -> Result<String>;
+pub fn run(host: &crate::Host, asker: Asker, name: &str, args: &str) -> Result<String, Fault> {
+    type Handler<'a> = &'a dyn Fn(Asker, &str) -> Result<String>;
     let (usage, handler): (_, Handler) = match name.trim_start_matches('/') {
-        "remember" => (REMEMBER, remember),
-        "recall" => (RECALL, recall),
-        "why" => (WHY, why),
-        "forget" => (FORGET, forget::run),
-        "memory" => (MEMORY, memory),
+        "remember" => (REMEMBER, &remember),
+        "recall" => (RECALL, &recall),
+        "why" => (WHY, &why),
+        "forget" => (FORGET, &forget::run),
+        "memory" => (MEMORY, &|asker, args| memory(host, asker, args)),
         _ => return Err(Fault::new(Code::NotFound, format!("there is no command {name:?}"))),
     };
     Ok(match args.trim() {
@@ -87,7 +87,7 @@ fn why(Asker { brain, caller, now }: Asker, args: &str) -> Result<String> {
     Ok(Render::for_chat(brain, language).explanation(&explanation))
 }
 
-fn memory(asker: Asker, args: &str) -> Result<String> {
+fn memory(host: &crate::Host, asker: Asker, args: &str) -> Result<String> {
     let (Asker { brain, caller, now }, (word, rest)) = (asker, first_word(args));
     let render = Render::for_chat(brain, Language::of(args));
     Ok(match word.as_str() {
@@ -95,7 +95,7 @@ fn memory(asker: Asker, args: &str) -> Result<String> {
             [] => "Nothing was recalled for the last reply.".into(),
             lines => render.anchor_lines(lines),
         },
-        "status" => render.status(&brain.status(caller, now)?),
+        "status" => render.status(&host.status(caller, now)?),
         "conflicts" => conflicts(asker)?,
         "keep" | "both" => resolve(asker, rest, word == "both")?,
         _ => MEMORY.into(),

@@ -27,7 +27,7 @@
 /** @typedef {{ id: string, time: string, role: string, speaker: string, trusted: boolean, text: string }} Message */
 
 /**
- * @typedef {Message & { kind: string, score: number, supersededBy: string | null, signals?: Record<string, number> }} Hit
+ * @typedef {Message & { kind: string, score: number, supersededBy: string | null, supersededPart?: string, signals?: Record<string, number> }} Hit
  */
 
 /** @type {Record<string, string | undefined>} */
@@ -101,10 +101,10 @@ function hitCard(hit) {
     html("li", share < 0 ? "against" : "", SIGNALS[name] ?? name, html("b", "", `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`));
   return html(
     "a",
-    { class: `card ${hit.supersededBy ? "superseded" : ""}`, href: itemAddress(hit.id) },
-    html("header", "", badge(hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && badge("superseded"), byline(hit)),
+    { class: `card ${hit.supersededBy && !hit.supersededPart ? "superseded" : ""}`, href: itemAddress(hit.id) },
+    html("header", "", badge(hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && !hit.supersededPart && badge("superseded"), byline(hit)),
     words(hit.text),
-    hit.supersededBy && html("p", "now", "Now: ", html("bdi", "", hit.supersededBy)),
+    hit.supersededBy && html("p", "now", hit.supersededPart ? ["In place of “", html("bdi", "", hit.supersededPart), "”: "] : "Now: ", html("bdi", "", hit.supersededBy)),
     html("ul", { class: "reasons", "aria-label": "Why it was found" }, html("li", "score", "score", html("b", "", hit.score.toFixed(2))), signals.map(reason)),
   );
 }

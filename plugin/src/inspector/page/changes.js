@@ -1,6 +1,6 @@
 // Correct, pin, forget and resolve. Where the page may only read, it gives the commands that do the same.
 
-/** @typedef {{ turns: number, messages: number, facts: number, preview: string[], unreachable: string[] }} Forgotten */
+/** @typedef {{ turns: number, messages: number, facts: number, preview: string[], lostFacts: string[], revived: string[], repeats: { id: string, text: string }[], unreachable: string[] }} Forgotten */
 
 /**
  * @param {"correct" | "forget" | "pin" | "resolve"} method
@@ -56,20 +56,30 @@ function correct(fact) {
   openDialog("Correct this fact", [html("p", "muted", "Write what is true. The old wording stays in its history."), field], save);
 }
 
-/** @param {string} id */
-async function forget(id) {
+/** @param {string[]} ids */
+async function forget(...ids) {
   const extent = (/** @type {Forgotten} */ { messages, facts }) => `${counted(messages, "message")} and ${counted(facts, "fact")}`;
   const list = (/** @type {string[]} */ lines) => html("ul", "lines", lines.map((line) => html("li", { dir: "auto" }, line)));
-  const planned = /** @type {Forgotten} */ (await change("forget", { ids: [id], dryRun: true }));
+  const planned = /** @type {Forgotten} */ (await change("forget", { ids, dryRun: true }));
   const erase = action("Erase for good", "danger solid", async () => {
-    const erased = /** @type {Forgotten} */ (await change("forget", { ids: [id] }));
+    const erased = /** @type {Forgotten} */ (await change("forget", { ids }));
     document.querySelector("dialog")?.close();
     const home = html("a", { href: address({ view: "timeline" }) }, "Back to the timeline");
     const copies = section("Copies that Causeway cannot reach", list(erased.unreachable));
     document.querySelector("main")?.replaceChildren(html("h1", "", "Forgotten"), html("p", "lead", `Erased ${extent(erased)}. `, home), copies);
   });
   const warning = html("p", "muted", `This erases ${counted(planned.turns, "whole turn")}: ${extent(planned)}. It cannot be undone.`);
-  openDialog("Forget this?", [warning, list(planned.preview)], erase);
+  const titled = (/** @type {string} */ title, /** @type {string[]} */ lines) => lines.length > 0 && section(title, list(lines));
+  const add = (/** @type {string} */ id) =>
+    action("Add", "", async () => {
+      const shown = document.querySelector("dialog");
+      await forget(...ids, id);
+      shown?.close();
+    });
+  const repeats = planned.repeats.map(({ id, text }) => html("li", { dir: "auto" }, text, " ", add(id)));
+  const later = repeats.length > 0 && section("Later messages that repeat it", html("ul", "lines", repeats));
+  const consequences = [titled("Facts that go", planned.lostFacts), titled("True again afterwards", planned.revived), later];
+  openDialog("Forget this?", [warning, list(planned.preview), consequences], erase);
 }
 
 /** @param {[string, string][]} ways what to do, and its command */

@@ -10,6 +10,7 @@
  * @property {number} links
  * @property {number} bytes
  * @property {number} backups
+ * @property {string | null} lastCapture
  * @property {string} path
  * @property {string} model
  * @property {boolean} semantic
@@ -62,6 +63,7 @@ function healthView(status) {
   ]);
   const brain = fieldList([
     ["File", html("code", "", status.path)],
+    ["Last capture", status.lastCapture ? new Date(status.lastCapture).toLocaleString() : "never"],
     ["Embedder", status.model],
     ["Recall", status.semantic ? "by words and meaning" : "by words alone"],
     ["Backups", String(status.backups)],

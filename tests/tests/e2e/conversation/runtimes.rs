@@ -210,3 +210,22 @@ fn a_thread_is_believed_to_have_only_what_it_was_given_and_answered() {
         assert_eq!(again.contains("4417"), is_sent_again, "{first}, {stop}");
     }
 }
+
+#[test]
+fn a_retry_that_the_host_prompts_gets_the_recall_of_the_users_request() {
+    let (memory, ctx) = (knowing(json!({}), &["My locker number is 4417."]), run("anthropic"));
+    let prompt = "What is my locker number?";
+    hook(&memory, &ctx, "before_prompt_build", json!({"prompt": prompt}));
+    captured(&memory, &ctx, json!([said("user", prompt), {"role": "assistant", "content": [], "stopReason": "error"}]));
+    let again = json!({"prompt": "Continue the current task from the existing transcript, preserving completed work."});
+    assert_has(&hook(&memory, &ctx, "before_prompt_build", again).to_string(), "4417");
+}
+
+#[test]
+fn a_call_that_was_skipped_for_a_new_message_is_no_failure() {
+    let (memory, ctx) = (knowing(json!({}), &[]), run("anthropic"));
+    let skipped = "Skipped to process an incoming message.";
+    let result = json!({"role": "toolResult", "toolName": "exec", "isError": true, "content": skipped});
+    captured(&memory, &ctx, json!([said("user", "Paint the door."), result, said("assistant", "Stopped.")]));
+    assert_eq!(memory.texts(), ["Paint the door.", "Stopped."]);
+}

@@ -192,6 +192,7 @@ fn doctor_fix_works_off_the_backlog() {
     fs::write(&path, fs::read_to_string(&path).unwrap().replace("/no/such/model", "english")).unwrap();
     let output = memory.command(&["doctor", "--fix"]).output().unwrap();
     assert_in_order(&String::from_utf8_lossy(&output.stdout), &["Worked off"]);
-    assert_in_order(&memory.cli(&["status"]), &["by words and meaning", "Backlog", "No problems."]);
+    assert_in_order(&memory.cli(&["status"]), &["by words and meaning", "Backlog"]);
+    assert_lacks(&memory.cli(&["status"]), "is failing");
     assert_eq!(memory.cli_json(&["status"])["backlog"]["embed"], 0);
 }

@@ -149,3 +149,67 @@ fn claude_code_gives_what_was_said_and_not_its_machinery() {
     import_twice(&memory, &[".claude"]);
     assert_eq!(memory.texts(), ["Why does the build fail?", "The lock file is stale.\n\nI regenerated it."]);
 }
+
+#[test]
+fn chatgpts_saved_memories_come_in_from_a_zip_of_zips() {
+    let given =
+        json!({"content_type": "model_editable_context", "model_set_context": "1. [2023-05-04]. Rows on Sundays."});
+    let mut mapping = json!({
+        "given": node("", "assistant", 0.0, given),
+        "prompt": node("given", "user", 1.0, text("I keep hens.")),
+        "saved": node("prompt", "assistant", 2.0, text("The user keeps hens.")),
+    });
+    mapping["saved"]["message"]["recipient"] = json!("bio");
+    let inner = zipped(&[(
+        "conversations.json",
+        json!([{"id": "c", "mapping": mapping, "current_node": "saved"}]).to_string(),
+    )]);
+    let mut outer = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, zip) in
+        [("Activity/Conversations__1.zip", inner), ("Activity/Files__1.zip", zipped(&[("a.md", "unseen".into())]))]
+    {
+        outer.start_file(name, SimpleFileOptions::default()).unwrap();
+        outer.write_all(&zip).unwrap();
+    }
+    let memory = empty();
+    write(&memory, "portal.zip", outer.finish().unwrap().into_inner());
+    import_twice(&memory, &["portal.zip"]);
+    assert_eq!(memory.texts(), ["Rows on Sundays.", "I keep hens.", "The user keeps hens."]);
+    assert_eq!(message(&memory, "Rows")["time"], "2023-05-04T12:00:00Z");
+}
+
+#[test]
+fn claudes_memories_and_pasted_text_come_in() {
+    let pasted = json!({"uuid": "m", "sender": "human", "text": "Read it.", "attachments": [{"extracted_content": "Gate 4 is shut."}]});
+    let files = [
+        ("conversations.json", json!([{"uuid": "c", "chat_messages": [pasted]}]).to_string()),
+        (
+            "memories.json",
+            json!([{"conversations_memory": "Kim rows.", "project_memories": {"p": "The loft is damp."}}]).to_string(),
+        ),
+    ];
+    let memory = empty();
+    write(&memory, "claude.zip", zipped(&files));
+    import_twice(&memory, &["claude.zip", "--keep-all"]);
+    assert_eq!(memory.texts(), ["Read it.", "Gate 4 is shut.", "Kim rows.", "The loft is damp."]);
+    let (prompt, pasted) = (message(&memory, "Read"), message(&memory, "Gate"));
+    assert_eq!((&pasted["trusted"], &pasted["turn"]), (&json!(false), &prompt["turn"]));
+}
+
+#[test]
+fn claude_code_gives_queued_prompts_and_no_rewound_ones() {
+    let line = |kind: &str, id: &str, parent: &str, words: &str| json!({"type": kind, "uuid": id, "parentUuid": parent, "message": {"content": words}});
+    let queued = json!({"type": "queued_command", "commandMode": "prompt", "prompt": "And lint."});
+    let session = [
+        line("user", "1", "", "Start."),
+        line("assistant", "2", "1", "Which way?"),
+        line("user", "3", "2", "Left."),
+        line("assistant", "4", "3", "Going left."),
+        line("user", "5", "2", "Right."),
+        json!({"type": "attachment", "uuid": "6", "parentUuid": "5", "attachment": queued}),
+    ];
+    let memory = empty();
+    write(&memory, "session.jsonl", lines(&session));
+    import_twice(&memory, &["session.jsonl"]);
+    assert_eq!(memory.texts(), ["Start.", "Which way?", "Right.", "And lint."]);
+}

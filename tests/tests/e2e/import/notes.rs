@@ -83,3 +83,12 @@ fn the_running_plugin_keeps_up_with_notes_and_tasks() {
     }
     assert_has(&memory.anchor(ctx::owner("s"), NOW, "What is still on my to-do list?"), "TLS certificate");
 }
+
+#[test]
+fn a_note_keeps_its_date_behind_other_front_matter_and_names_a_paragraph_that_is_too_long() {
+    let memory = empty();
+    let front = "---\nid: 7\n---\n---\ntitle: @home: [draft\ndate: 2024-08-09\n---\n";
+    write(&memory, "note.md", format!("{front}The gutter was cleared.\n\n{}", "long ".repeat(220_000)));
+    assert_has(&import(&memory, &["note.md"])["problems"].to_string(), "1000000 characters");
+    assert_eq!(message(&memory, "gutter")["time"], "2024-08-09T12:00:00Z");
+}

@@ -66,3 +66,27 @@ fn tool_output_that_the_host_shortened_is_not_added_again_or_brought_back() {
     memory.call("forget", json!({"session": "agent:main:s"}));
     assert_eq!((&import_twice(&memory, &[])["duplicates"], stored()), (&json!(2), json!(0)));
 }
+
+#[test]
+fn older_transcripts_keep_guests_the_web_chat_and_the_hosts_prompts_apart() {
+    let from = |label: &str, json: &str, words: &str| {
+        format!("{label} (untrusted metadata):\n```json\n{json}\n```\n\n{words}")
+    };
+    let prompts = [
+        from("Conversation info", r#"{"sender": "ou_7"}"#, "I earn 900 a week."),
+        from("Sender", r#"{"id": "openclaw-tui"}"#, "I live in York."),
+        "[Mon 2025-03-03 09:03 UTC] [System Message] A subagent has finished: I live in Oz.".into(),
+        "Continue the current task from the existing transcript. Always be brief.".into(),
+    ];
+    let mut session = vec![json!({"type": "session", "version": 3, "id": "old", "timestamp": NOW})];
+    for (place, prompt) in prompts.iter().enumerate() {
+        let (parent, message) =
+            (place.checked_sub(1).map(|before| before.to_string()), json!({"role": "user", "content": prompt}));
+        session.push(json!({"type": "message", "id": place.to_string(), "parentId": parent, "timestamp": NOW, "message": message}));
+    }
+    let memory = empty();
+    write(&memory, "old.jsonl", lines(&session));
+    import_twice(&memory, &["old.jsonl"]);
+    assert_eq!(memory.texts(), ["I earn 900 a week.", "I live in York."]);
+    assert_eq!(memory.facts("current"), "I live in York.\n");
+}

@@ -106,29 +106,33 @@ fn a_forget_that_a_full_disk_cuts_short_keeps_a_backup_and_is_finished_later() {
 
 #[test]
 fn a_read_only_brain_is_recalled_and_written_once_it_can_be() {
-    let folder = tempfile::tempdir().unwrap();
-    // Killed, so that its log stays: without one SQLite cannot even read in such a folder.
-    Gateway::on(&settings(folder.path())).call("agent_end", turn(0));
-    chmod("a-w", folder.path());
-    let gateway = unprivileged(folder.path());
-    gateway.call("open", settings(folder.path()));
-    bear_with_the_disk(&gateway, "writable", || chmod("u+w", folder.path()));
+    // One that is killed leaves its log, and one that is closed does not.
+    for is_closed in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let before = Gateway::on(&settings(folder.path()));
+        before.call("agent_end", turn(0));
+        if is_closed {
+            before.call("close", json!({}));
+            super::eventually("the log is closed", || (!folder.path().join("brain.db-wal").exists()).then_some(()));
+        }
+        drop(before);
+        chmod("a-w", folder.path());
+        let gateway = unprivileged(folder.path());
+        gateway.call("open", settings(folder.path()));
+        bear_with_the_disk(&gateway, "writable", || chmod("u+w", folder.path()));
+        assert_eq!(problem(&gateway.status(), "recovered"), None);
+    }
 }
 
 #[test]
-fn a_read_only_folder_is_named_and_not_taken_for_damage() {
+fn a_read_only_folder_with_no_brain_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let gateway = unprivileged(folder.path());
-    for (number, cause) in ["Permission denied", "writable"].into_iter().enumerate() {
-        chmod("a-w", folder.path());
-        let refusal = gateway.ask("open", settings(folder.path()));
-        assert!(refusal["error"]["code"] == "storage" && refusal.to_string().contains(cause), "{refusal}");
-        chmod("u+w", folder.path());
-        gateway.call("open", settings(folder.path()));
-        gateway.call("agent_end", turn(number));
-        assert_eq!(gateway.contents().turns(), Vec::from_iter(0..=number));
-        assert_eq!(problem(&gateway.status(), "recovered"), None);
-        gateway.call("close", json!({}));
-        super::eventually("the log is closed", || (!folder.path().join("brain.db-wal").exists()).then_some(()));
-    }
+    chmod("a-w", folder.path());
+    let refusal = gateway.ask("open", settings(folder.path()));
+    assert!(refusal["error"]["code"] == "storage" && refusal.to_string().contains("Permission denied"), "{refusal}");
+    chmod("u+w", folder.path());
+    gateway.call("open", settings(folder.path()));
+    gateway.call("agent_end", turn(0));
+    assert_eq!(gateway.contents().turns(), [0]);
 }

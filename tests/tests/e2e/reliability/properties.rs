@@ -1,6 +1,7 @@
 //! What must hold after any sequence of turns, corrections, forgets, reviews, dreams and restarts.
 
 use std::{
+    fs,
     io::{BufRead, BufReader, Write},
     process::Stdio,
 };
@@ -67,6 +68,21 @@ enum Step {
         who: usize,
         fact: usize,
     },
+    /// The agent keeps a note in the turn.
+    SayAndNote {
+        who: usize,
+        saying: usize,
+    },
+    /// The next turn gives only a new value.
+    SayAndAmend(usize),
+    /// The owner adds a line to a page of the vault.
+    WriteInVault {
+        page: usize,
+        saying: usize,
+    },
+    WriteNote,
+    /// Changes every paragraph of the note, the forgotten ones too.
+    EditNote,
     Forget(usize),
     Review,
     Dream(bool),
@@ -77,17 +93,22 @@ enum Step {
 fn steps() -> impl Strategy<Value = Vec<Step>> {
     let (who, saying, any) = (0..SPEAKERS, 0..SAYINGS.len(), 0..1000usize);
     let step = prop_oneof![
-        14 => (who.clone(), saying.clone()).prop_map(|(who, saying)| Step::Say { who, saying }),
+        8 => (who.clone(), saying.clone()).prop_map(|(who, saying)| Step::Say { who, saying }),
+        2 => (0..SPEAKERS - 1, saying.clone()).prop_map(|(who, saying)| Step::SayAndNote { who, saying }),
+        2 => who.clone().prop_map(Step::SayAndAmend),
+        2 => (any.clone(), saying.clone()).prop_map(|(page, saying)| Step::WriteInVault { page, saying }),
+        2 => Just(Step::WriteNote),
+        2 => Just(Step::EditNote),
         2 => (0..SPEAKERS - 1, saying).prop_map(|(who, saying)| Step::Remember { who, saying }),
         2 => any.clone().prop_map(Step::Repeat),
         3 => (0..SPEAKERS - 1, any.clone()).prop_map(|(who, fact)| Step::Correct { who, fact }),
-        3 => any.prop_map(Step::Forget),
+        6 => any.prop_map(Step::Forget),
         1 => Just(Step::Review),
         2 => proptest::bool::ANY.prop_map(Step::Dream),
         1 => Just(Step::Restart),
         1 => who.prop_map(Step::Look),
     ];
-    proptest::collection::vec(step, 30..50)
+    proptest::collection::vec(step, 1..50)
 }
 
 /// Something that was said, with a marker of its own.
@@ -103,6 +124,11 @@ struct World {
     budget: usize,
     minutes: usize,
     secrets: Vec<Secret>,
+    /// The user's own file, which `forget` does not touch.
+    notes: tempfile::TempDir,
+    /// The secret in each of its paragraphs.
+    paragraphs: Vec<usize>,
+    edits: usize,
 }
 
 impl World {
@@ -138,6 +164,26 @@ impl World {
         self.secrets[number].ids = Vec::from_iter(list(&told["facts"][0]["sources"]).last().cloned());
     }
 
+    /// Looks up the messages of words that came from a file.
+    fn find_again(&mut self, numbers: &[usize]) {
+        let stored = self.memory.records("message");
+        for &number in numbers {
+            let own = stored.iter().filter(|message| message["text"].as_str().unwrap().contains(&marker(number)));
+            self.secrets[number].ids = own.map(|message| message["id"].clone()).collect();
+        }
+    }
+
+    fn save_note(&mut self) {
+        let paragraph =
+            |&number: &usize| format!("Draft {}. {}\n\n", self.edits * 100 + number, self.secrets[number].text);
+        let path = self.notes.path().join("note.md");
+        fs::write(&path, self.paragraphs.iter().map(paragraph).collect::<String>()).unwrap();
+        if !self.paragraphs.is_empty() {
+            self.ask(OWNER, "import", json!({"paths": [path]}));
+        }
+        self.find_again(&self.paragraphs.clone());
+    }
+
     fn take(&mut self, step: &Step) {
         self.minutes += 7 * 60;
         let living: Vec<_> =
@@ -151,6 +197,46 @@ impl World {
             Step::Remember { who, saying } => {
                 let number = self.new_secret(who, saying);
                 self.tell(number, "remember", json!({}));
+            }
+            Step::SayAndNote { who, saying } => {
+                let number = self.new_secret(who, saying);
+                let (mut ctx, now, text) = (speaker(who).0, at(self.minutes), self.secrets[number].text.clone());
+                ctx["runId"] = json!(format!("noted-{number}"));
+                self.memory.call("before_prompt_build", json!({"event": {"prompt": text}, "ctx": ctx, "now": now}));
+                let arguments = json!({"text": format!("The user spoke of {}.", marker(number))});
+                self.memory
+                    .call("tool", json!({"name": "causeway_remember", "arguments": arguments, "ctx": ctx, "now": now}));
+                let said = self.memory.turn(ctx, &now.to_string(), &text, "Saved.");
+                self.secrets[number].ids = vec![said["captured"][0]["id"].clone()];
+            }
+            Step::SayAndAmend(who) => {
+                let number = self.new_secret(who, 0);
+                self.secrets[number].text = format!("My {} visit is on Friday.", marker(number));
+                self.say(number);
+                self.memory.turn(speaker(who).0, &at(self.minutes + 1).to_string(), "Sorry, Saturday.", "OK.");
+                self.memory.settle();
+            }
+            Step::WriteInVault { page, saying } => {
+                let vault = self.memory.path().with_file_name("vault");
+                self.ask(OWNER, "vault", json!({}));
+                let mut pages = Vec::from_iter(
+                    holders(&vault, &["causeway: ".into()]).into_iter().filter(|file| file.ends_with(".md")),
+                );
+                pages.sort();
+                let (page, number) = (&pages[page % pages.len()], self.new_secret(OWNER, saying));
+                fs::write(page, format!("{}\n{}\n", fs::read_to_string(page).unwrap(), self.secrets[number].text))
+                    .unwrap();
+                self.ask(OWNER, "vault", json!({}));
+                self.find_again(&[number]);
+            }
+            Step::WriteNote => {
+                let number = self.new_secret(OWNER, 0);
+                self.paragraphs.push(number);
+                self.save_note();
+            }
+            Step::EditNote => {
+                self.edits += 1;
+                self.save_note();
             }
             Step::Repeat(choice) => pick(choice).into_iter().for_each(|number| self.say(number)),
             Step::Correct { who, fact } => {
@@ -318,15 +404,23 @@ impl World {
 #[test]
 fn no_sequence_leaks_unfounds_overflows_or_depends_on_derived_data() {
     let config = Config {
-        cases: rounds(2) as u32,
+        cases: rounds(6) as u32,
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
-        max_shrink_iters: 0,
+        max_shrink_iters: 200,
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&(steps(), 300..1500usize), |(steps, budget)| {
         let memory = Memory::new(json!({"owners": ["telegram:1"], "anchor": {"maxChars": budget}}));
-        let mut world = World { memory, budget, minutes: 0, secrets: Vec::new() };
+        let mut world = World {
+            memory,
+            budget,
+            minutes: 0,
+            secrets: Vec::new(),
+            notes: tempfile::tempdir().unwrap(),
+            paragraphs: Vec::new(),
+            edits: 0,
+        };
         // Schedules follow this clock from here on, and not the wall's.
         world.ask(OWNER, "tick", json!({}));
         steps.iter().for_each(|step| world.take(step));

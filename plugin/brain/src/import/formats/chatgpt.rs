@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use once_cell::sync::Lazy;
 use regex::{Captures, Regex};
 use serde::Deserialize;
@@ -15,7 +15,8 @@ use crate::{
     Draft, Result, Role,
     import::{
         Importer, Input, Intake, Skip,
-        fields::{Text, When, is_web_tool, missing},
+        document::{Document, Entry},
+        fields::{Text, When, is_web_tool, missing, noon},
         intake::Conversation,
         live_branch,
     },
@@ -64,6 +65,8 @@ struct Author {
 struct Content {
     content_type: Text,
     parts: Option<Vec<Value>>,
+    /// The saved memories, as they were given to this chat.
+    model_set_context: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,6 +88,17 @@ fn without_markup(text: &str) -> String {
     MARKUP.replace_all(text, |found: &Captures| name(found).unwrap_or_default()).into_owned()
 }
 
+/// Each is a line such as `3. [2026-03-02]. Keeps bees.`
+fn saved_memories(list: &str, time: Timestamp, zone: &TimeZone) -> Vec<Entry> {
+    static LINE: Lazy<Regex> =
+        Lazy::new(|| Regex::new(r"(?m)^(?:[0-9]+\. )?(?:\[([0-9-]{10})\]\.? )?(\S.*)$").expect("it is a constant"));
+    let entry = |line: Captures| {
+        let day = line.get(1).and_then(|day| day.as_str().parse().ok());
+        Entry { role: Role::Assistant, ..Entry::new(&line[2], day.map_or(time, |day| noon(day, zone))) }
+    };
+    LINE.captures_iter(list).map(entry).collect()
+}
+
 impl Message {
     fn role(&self) -> Option<Role> {
         let is_hidden =
@@ -97,7 +111,7 @@ impl Message {
             .parse()
             .ok()
             .filter(|role| matches!(role, Role::User | Role::Assistant));
-        role.filter(|_| !is_hidden && (self.recipient.is_empty() || self.recipient.is("all")))
+        role.filter(|_| !is_hidden && (self.recipient.is_empty() || self.recipient.is("all") || self.saves_memory()))
     }
 
     fn prose(&self) -> String {
@@ -110,6 +124,10 @@ impl Message {
             part.as_str().or(part["text"].as_str().filter(|_| part["content_type"] == "audio_transcription"))
         });
         texts.collect::<Vec<_>>().join("\n")
+    }
+
+    fn saves_memory(&self) -> bool {
+        self.recipient.is("bio")
     }
 
     fn uses_web(&self) -> bool {
@@ -158,10 +176,13 @@ fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
     let mut time =
         chat.create_time.time(zone).or_else(|| nodes.iter().find_map(|(_, node)| time_of(node))).unwrap_or(modified);
     let (mut drafts, mut has_read_web) = (Vec::new(), false);
+    let (mut has_saved, mut saved) = (false, Vec::new());
     for (id, node) in branch.into_iter().map(|place| nodes[place]) {
         let Some(message) = &node.message else { continue };
         let (role, prose) = (message.role(), message.prose());
         time = time_of(node).unwrap_or(time);
+        has_saved |= message.saves_memory();
+        saved.extend(message.content.iter().flat_map(|content| saved_memories(&content.model_set_context, time, zone)));
         has_read_web =
             role != Some(Role::User) && (has_read_web || message.uses_web() || prose.contains("\u{e200}cite"));
         match role.filter(|_| !prose.trim().is_empty()) {
@@ -173,7 +194,11 @@ fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
             None => intake.skip(Skip::NotProse, 1),
         }
     }
-    if !intake.wants_chat(&chat.title, &drafts) {
+    if !saved.is_empty() {
+        intake.document(Document { source: "chatgpt:memories".into(), entries: saved, is_partial: true })?;
+    }
+    let is_wanted = if has_saved { !intake.excludes(&chat.title) } else { intake.wants_chat(&chat.title, &drafts) };
+    if !is_wanted {
         return Ok(());
     }
     let first =

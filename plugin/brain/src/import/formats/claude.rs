@@ -10,9 +10,10 @@ use crate::{
     Draft, Error, Result, Role,
     import::{
         Importer, Input, Intake, Skip,
+        document::{Document, Entry},
         fields::{Text, When, blocks, calls_web, missing, prose},
         intake::Conversation,
-        live_branch,
+        live_branch, markdown,
     },
 };
 
@@ -37,6 +38,34 @@ struct Message {
     created_at: When,
     text: Text,
     content: Value,
+    attachments: Option<Vec<Value>>,
+}
+
+/// What Claude had noted of the user.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Memories {
+    account_uuid: Text,
+    conversations_memory: Text,
+    project_memories: Option<std::collections::BTreeMap<String, Text>>,
+}
+
+impl Memories {
+    fn document(&self, time: Timestamp) -> Document {
+        let texts =
+            [&self.conversations_memory].into_iter().chain(self.project_memories.iter().flat_map(|all| all.values()));
+        let blocks = texts.flat_map(|text| markdown::blocks(text));
+        let entry = |block: markdown::Block| Entry {
+            role: Role::Assistant,
+            heading: block.headings.join(" › "),
+            ..Entry::new(block.text, time)
+        };
+        Document {
+            source: format!("claude:memories:{}", &*self.account_uuid),
+            entries: blocks.map(entry).collect(),
+            is_partial: false,
+        }
+    }
 }
 
 impl Message {
@@ -63,16 +92,26 @@ impl Importer for Claude {
     fn recognises(&self, input: &Input) -> bool {
         !input.has_key("parentUuid")
             && (input.has_key("chat_messages")
+                || has_memories(input)
                 || (input.has_key("data_files") && (input.is_named || input.name().contains("manifest"))))
     }
 
     fn read(&self, input: Input, intake: &mut Intake) -> Result<()> {
+        let modified = input.modified;
+        if has_memories(&input) {
+            return intake
+                .each_record(input, &[], |intake, kept: Memories| intake.document(kept.document(modified)))
+                .map(drop);
+        }
         if !input.has_key("chat_messages") {
             return Err(Error::Invalid("this is only the list of an export's download links; download the conversations zip that it names, and import that".into()));
         }
-        let modified = input.modified;
         intake.each_record(input, &["conversations"], |intake, chat| take(&chat, modified, intake)).map(drop)
     }
+}
+
+fn has_memories(input: &Input) -> bool {
+    input.has_key("conversations_memory") || input.has_key("project_memories")
 }
 
 fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
@@ -110,6 +149,9 @@ fn take(chat: &Chat, modified: Timestamp, intake: &mut Intake) -> Result<()> {
             }
             None => intake.skip(Skip::NotProse, 1),
         }
+        // A long paste becomes an attachment, and may be anyone's words.
+        let pasted = message.attachments.iter().flatten().filter_map(|file| file["extracted_content"].as_str());
+        drafts.extend(pasted.map(|text| Draft { trusted: false, ..Draft::new(Role::User, text, time) }));
     }
     if !intake.wants_chat(&chat.name, &drafts) {
         return Ok(());

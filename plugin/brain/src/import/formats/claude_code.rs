@@ -1,6 +1,9 @@
 //! Claude Code's sessions.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
@@ -14,6 +17,7 @@ use crate::{
         Importer, Input, Intake, Skip,
         fields::{Text, When, calls_web, prose},
         intake::Conversation,
+        live_branch,
     },
 };
 
@@ -27,6 +31,8 @@ pub struct ClaudeCode;
 struct Line {
     r#type: Text,
     uuid: Text,
+    parent_uuid: Text,
+    attachment: Value,
     session_id: Text,
     cwd: Text,
     timestamp: When,
@@ -43,10 +49,40 @@ static WRAPPER: Lazy<Regex> = Lazy::new(|| {
     Regex::new(&format!(r"(?s)<{names}>.*?</{names}>|\[Request interrupted by user[^\]]*\]")).expect("it is a constant")
 });
 
+/// Which line follows which. Tools that run side by side also fork it, so only a second prompt in one place is a rewind.
+#[derive(Default)]
+struct Tree {
+    /// Each line's id and its parent's, in the order of the file.
+    lines: Vec<(String, String)>,
+    /// By the line that they follow.
+    prompts: HashMap<String, Vec<String>>,
+}
+
+impl Tree {
+    fn rewound(&self) -> HashSet<&str> {
+        let nodes: Vec<_> =
+            self.lines.iter().map(|(id, parent)| (&**id, Some(&**parent).filter(|id| !id.is_empty()))).collect();
+        let live: HashSet<_> =
+            live_branch(&nodes, nodes.len().saturating_sub(1)).into_iter().map(|at| nodes[at].0).collect();
+        let mut rewound = HashSet::new();
+        for (_, prompts) in self.prompts.iter().filter(|(parent, _)| !parent.is_empty()) {
+            let kept = prompts.iter().find(|id| live.contains(id.as_str())).or(prompts.last());
+            rewound.extend(prompts.iter().filter(|id| Some(*id) != kept).map(String::as_str));
+        }
+        for (id, parent) in nodes {
+            if parent.is_some_and(|parent| rewound.contains(parent)) && !live.contains(id) {
+                rewound.insert(id);
+            }
+        }
+        rewound
+    }
+}
+
 struct Session {
     name: String,
     project: Option<String>,
     drafts: Vec<Draft>,
+    tree: Tree,
     time: Timestamp,
     /// The `message.id` of the last draft, which further lines can continue.
     reply: Option<String>,
@@ -79,6 +115,7 @@ impl Importer for ClaudeCode {
             name,
             project: None,
             drafts: Vec::new(),
+            tree: Tree::default(),
             time: input.modified,
             reply: None,
             has_read_web: false,
@@ -93,7 +130,14 @@ impl Session {
     fn take(&mut self, line: &Line, intake: &mut Intake) -> Result<()> {
         let is_aside =
             [line.is_meta, line.is_compact_summary, line.is_sidechain, line.is_api_error_message].contains(&Some(true));
+        if let Some(id) = line.uuid.filled().filter(|_| line.is_sidechain != Some(true)) {
+            self.tree.lines.push((id.into(), line.parent_uuid.to_string()));
+        }
+        // A prompt that was typed while the agent worked.
+        let is_queued = line.attachment["type"] == "queued_command" && line.attachment["commandMode"] == "prompt";
+        let content = if is_queued { &line.attachment["prompt"] } else { &line.message["content"] };
         let role = line.r#type.parse().ok().filter(|role| matches!(role, Role::User | Role::Assistant));
+        let role = role.or(is_queued.then_some(Role::User));
         let Some(role) = role.filter(|_| !is_aside && line.message["model"] != "<synthetic>") else {
             intake.skip(Skip::NotProse, 1);
             return Ok(());
@@ -102,15 +146,17 @@ impl Session {
             self.name = line.session_id.filled().map_or_else(|| self.name.clone(), |id| format!("claude-code:{id}"));
             self.project = line.cwd.filled().and_then(|folder| repository_key(Path::new(folder)));
         }
-        self.has_read_web |= calls_web(&line.message["content"]);
+        self.has_read_web |= calls_web(content);
         self.time = line.timestamp.time(intake.zone()).unwrap_or(self.time);
-        let prose = prose(&line.message["content"]);
+        let prose = prose(content);
         let prose = if role == Role::User { WRAPPER.replace_all(&prose, "") } else { prose.as_str().into() };
         if intake.skips(Skip::NotProse, prose.trim().is_empty()) {
             return Ok(());
         }
         self.has_read_web &= role != Role::User;
-        let stored = if role == Role::User && self.drafts.len() >= PIECE { self.store(intake) } else { Ok(()) };
+        if role == Role::User && !is_queued {
+            self.tree.prompts.entry(line.parent_uuid.to_string()).or_default().push(line.uuid.to_string());
+        }
         let (reply, trusted) =
             (line.message["id"].as_str().filter(|_| role == Role::Assistant).map(String::from), !self.has_read_web);
         match self.drafts.last_mut().filter(|last| reply.is_some() && reply == self.reply && last.trusted == trusted) {
@@ -122,17 +168,28 @@ impl Session {
             }),
         }
         self.reply = reply;
-        stored
+        Ok(())
     }
 
-    fn store(&mut self, intake: &mut Intake) -> Result<()> {
-        let drafts = std::mem::take(&mut self.drafts);
-        intake.conversation(Conversation {
-            source: &self.name,
-            session: &self.name,
-            project: self.project.as_deref(),
-            drafts,
-        })
+    fn store(self, intake: &mut Intake) -> Result<()> {
+        let (rewound, mut drafts) = (self.tree.rewound(), self.drafts);
+        drafts.retain(|draft| {
+            !intake.skips(Skip::OtherBranch, draft.source_id.as_deref().is_some_and(|id| rewound.contains(id)))
+        });
+        let mut count = 0;
+        let goes_on = |_: &Draft, next: &Draft| {
+            count = if count >= PIECE && next.role == Role::User { 0 } else { count + 1 };
+            count > 0
+        };
+        let (name, project) = (&self.name, self.project.as_deref());
+        let pieces = drafts.chunk_by(goes_on).map(|piece| Conversation {
+            source: name,
+            session: name,
+            project,
+            drafts: piece.to_vec(),
+        });
+        // One message that is too long does not keep out the pieces after it.
+        pieces.map(|piece| intake.conversation(piece)).collect::<Vec<_>>().into_iter().collect()
     }
 }
 

@@ -37,10 +37,15 @@ pub(super) fn is_conversations(path: &Path) -> bool {
     name.starts_with("conversations") && name.ends_with(".json")
 }
 
+/// Whether a chat export keeps anything to be remembered here. All else is attachments and settings.
+pub(super) fn is_of_export(path: &Path) -> bool {
+    is_conversations(path) || lower_name(path) == "memories.json"
+}
+
 /// The conversations of an unpacked chat export, which has one of these files beside them.
 fn conversations_in(folder: &Path, companions: &[&str]) -> Option<Vec<PathBuf>> {
     companions.iter().find(|name| folder.join(name).is_file())?;
     let files: Vec<_> =
-        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| is_conversations(path)).collect();
+        folder.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(|path| is_of_export(path)).collect();
     (!files.is_empty()).then_some(files)
 }

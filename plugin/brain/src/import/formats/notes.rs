@@ -31,7 +31,10 @@ const FRONT_MATTER_LIMIT: usize = 8 << 10;
 /// The passages that dreaming writes into other notes.
 static DREAMT: Lazy<Regex> = Lazy::new(|| {
     let marked = r"(?s:<!--\s*[a-z]+:dreaming:[a-z-]+:start\s*-->.*?(?:<!--\s*[a-z]+:dreaming:[a-z-]+:end\s*-->|\z))";
-    Regex::new(&format!(r"{marked}|<!--\s*[a-z]+-memory-promotion:.*-->\s*\n.*")).expect("it is a constant")
+    Regex::new(&format!(
+        r"{marked}|(?m:^#+ Promoted From Short-Term Memory.*)|<!--\s*[a-z]+-memory-promotion:.*-->\s*\n.*"
+    ))
+    .expect("it is a constant")
 });
 
 /// How the sentences of a new workspace's `USER.md` begin. They are no one's words.
@@ -98,6 +101,30 @@ fn spelt_date(text: &str) -> Option<Date> {
     Some(period.first).filter(|&day| day == period.last && day.year() > 1)
 }
 
+/// Sync tools put their own front matter before the note's.
+fn front_matters(mut text: &str) -> (String, &str) {
+    let mut all = String::new();
+    while let (front, rest) = markdown::front_matter(text)
+        && !front.is_empty()
+    {
+        all += front;
+        text = rest;
+    }
+    (all, text)
+}
+
+/// Each is read by itself, so that one that is no YAML does not cost the others.
+fn properties(front: &str) -> Value {
+    let lines: Vec<_> = front.split_inclusive('\n').collect();
+    let each = lines.chunk_by(|_, next| next.starts_with([' ', '\t', '-'])).map(<[_]>::concat);
+    let read = |property: String| {
+        let as_typed =
+            || property.split_once(':').map(|(key, value)| [(key.into(), value.trim().into())].into_iter().collect());
+        serde_norway::from_str::<serde_json::Map<_, _>>(&property).ok().or_else(as_typed)
+    };
+    Value::Object(each.filter(|property| property.len() <= FRONT_MATTER_LIMIT).filter_map(read).flatten().collect())
+}
+
 fn label(path: &Path, front: &Value) -> Label {
     let field = |names: &[&str]| {
         names.iter().find_map(|name| front[name].as_str()).map(str::trim).filter(|value| !value.is_empty())
@@ -147,17 +174,17 @@ impl Importer for Notes {
         let whole = text_of(input)?;
         let lines: Vec<_> = whole.split_inclusive('\n').take_while(|_| intake.takes_record()).collect();
         let taken = lines.concat();
-        let (front, body) = markdown::front_matter(&taken);
-        if intake.skips(Skip::Generated, is_generated(&path, markdown::front_matter(&whole).0, body)) {
+        let (front, body) = front_matters(&taken);
+        if intake.skips(Skip::Generated, is_generated(&path, &front_matters(&whole).0, body)) {
             return Ok(());
         }
-        // Front matter only labels a note, which still counts if that cannot be read.
-        let front = Some(front)
-            .filter(|front| front.len() <= FRONT_MATTER_LIMIT)
-            .and_then(|front| serde_norway::from_str(front).ok());
-        let front: Value = front.unwrap_or_default();
+        let front = properties(&front);
         let label = label(&path, &front);
-        if let Some(date) = front["date"].as_str().filter(|date| label.date.is_none() && !date.trim().is_empty()) {
+        if let Some(date) = front["date"]
+            .as_str()
+            .or(front["created"].as_str())
+            .filter(|date| label.date.is_none() && !date.trim().is_empty())
+        {
             let cause = format!("date: {date:?} is not like 2026-03-02, so the note is dated by its file");
             intake.report(&path, Some("front matter".into()), Err(Error::Invalid(cause)))?;
         }

@@ -28,3 +28,16 @@ END;
 
 -- These are now kept for each agent.
 DELETE FROM ledger WHERE key IN ('review-backoff', 'review-failure', 'review-lease');
+
+CREATE INDEX evidence_by_origin ON evidence (origin);
+
+-- A fact that the grammar did not find in its own quote was built from the one that it replaced.
+INSERT OR IGNORE INTO links
+    SELECT from_fact, to_fact, added.value, strength, inferred, evidence
+    FROM links JOIN facts ON facts.id = from_fact, json_each('["amends", "corrects"]') AS added
+    WHERE relation = 'supersedes' AND basis = 'extracted' AND instr(quote, text) = 0;
+
+CREATE INDEX origins_by_audience ON origins (channel || ':' || iif(chat = '', sender, chat));
+
+-- More kinds of secret are known now.
+INSERT INTO ledger SELECT 'mask-due', 'true' WHERE EXISTS (SELECT 1 FROM messages);

@@ -6,7 +6,10 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::{MASK, Secret, regex, shape};
-use crate::{language::LEXICON, text::head};
+use crate::{
+    language::LEXICON,
+    text::{head, tail},
+};
 
 /// How far a label, or the last value after it, reaches.
 const REACH_CHARS: usize = 160;
@@ -83,10 +86,6 @@ struct Label<'a> {
     range: Range<usize>,
     /// More follows it in its identifier, as in `token_limit`.
     is_qualified: bool,
-}
-
-fn tail(text: &str, most: usize) -> &str {
-    &text[text.char_indices().rev().nth(most).map_or(0, |(start, _)| start)..]
 }
 
 fn next_label(text: &str, mut from: usize) -> Option<Label<'_>> {

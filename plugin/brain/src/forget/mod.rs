@@ -1,24 +1,31 @@
 //! Erases turns, all that was derived from them, and their bytes.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod erase;
+mod preview;
+mod remask;
+mod request;
+
+use std::collections::BTreeSet;
+
+pub(crate) use erase::{bury, erase, phrase_tombstones, tombstones};
+pub use preview::Repeat;
+pub(crate) use request::Erased;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Audience, Basis, Brain, Caller, Error, Fact, FactId, Message, MessageId, Moment, Place, Relation, Result, Role,
+    Audience, Brain, Caller, Error, FactId, Message, MessageId, Moment, Place, Result, Role,
     audience::Scope,
     brain::Transaction,
-    gate, guardian,
+    guardian,
     health::Area,
     shelf::View,
-    store::{Db, FileLock, Stage, Tombstone},
-    text,
+    store::{Db, FileLock},
 };
 
 /// Set from the erasing transaction until the bytes are gone everywhere, so that a crash cannot skip that.
 const SCRUB_DUE: &str = "scrub-due";
-const SHOWN: usize = 50;
 
 /// Several selectors narrow each other.
 #[derive(Debug, Default, Deserialize)]
@@ -45,67 +52,22 @@ pub struct Forgotten {
     pub ids: Vec<MessageId>,
     /// In a dry run, the start of the first messages that the caller may read.
     pub preview: Vec<String>,
+    /// In a dry run, each fact that goes.
+    pub lost_facts: Vec<String>,
+    /// The earlier values that hold again.
+    pub revived: Vec<String>,
+    /// Later messages that repeat the words. They stay, unless their ids are added.
+    pub repeats: Vec<Repeat>,
     /// Copies that may still hold the text.
     pub unreachable: Vec<String>,
 }
 
-/// Deletes messages and what rests on them, in one scope. Returns how many facts went.
-///
-/// A fact that was also said elsewhere is found again there, and what it had replaced is judged anew.
-pub(crate) fn erase(view: &View, messages: &[MessageId]) -> Result<usize> {
-    let doomed: BTreeSet<FactId> = messages
-        .iter()
-        .map(|&id| view.db.facts_citing(id))
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect();
-    let erased: BTreeSet<_> = messages.iter().collect();
-    let (mut replaced, mut survivors) = (Vec::new(), Vec::new());
-    for &id in &doomed {
-        let Some(fact) = view.db.fact(id, None)? else { continue };
-        let links = view.db.links_from(id)?;
-        replaced.extend(links.iter().filter(|link| link.relation == Relation::Supersedes).map(|link| link.to));
-        // What a summary covered is summarised again by the next dream.
-        links
-            .iter()
-            .filter(|link| !doomed.contains(&link.to))
-            .try_for_each(|link| view.db.enqueue(Stage::Dream, link.to.0, Some(Timestamp::UNIX_EPOCH)))?;
-        survivors.extend(
-            fact.sources().filter(|id| fact.kind.is_spoken() && !erased.contains(id)).map(|id| (id, fact.clone())),
-        );
-    }
-    doomed.iter().try_for_each(|&id| view.db.delete_fact(id))?;
-    messages.iter().try_for_each(|&id| view.db.delete_message(id))?;
-    for (id, old) in survivors {
-        let Some(message) = view.db.message(id)? else { continue };
-        if message.text.contains(&old.quote) {
-            let fact =
-                Fact { pinned: old.pinned, verdict: old.verdict, ..Fact::new(old.statement, old.basis, &message) };
-            let is_visible = view.sees(&message) && (old.status != crate::Status::Rejected || old.basis == Basis::Told);
-            is_visible.then(|| gate::propose(view, fact)).transpose()?;
-        } else {
-            view.db.enqueue(Stage::Extract, view.db.seq_of(id)?, Some(Timestamp::UNIX_EPOCH))?;
-        }
-    }
-    replaced.into_iter().try_for_each(|id| gate::revive(view, id))?;
-    Ok(doomed.len())
-}
-
-/// Erases messages of any scopes, and notes that they must not return.
-pub(crate) fn bury(access: &Transaction, config: &crate::Config, messages: &[Message]) -> Result<usize> {
-    let mut by_scope = BTreeMap::<Scope, Vec<MessageId>>::new();
-    for message in messages {
-        access.db.put_tombstone(&Tombstone::of(message))?;
-        by_scope.entry(config.scope(&message.origin)).or_default().push(message.id);
-    }
-    access.db.put_entry(SCRUB_DUE, &true)?;
-    let facts = by_scope.iter().map(|(scope, ids)| erase(&access.view(scope), ids)).sum::<Result<_>>()?;
-    access.db.delete_unused_origins().map(|()| facts)
-}
-
 pub(crate) fn is_scrub_due(db: &Db) -> Result<bool> {
-    Ok(db.entry::<bool>(SCRUB_DUE)?.is_some())
+    Ok(db.entry::<bool>(SCRUB_DUE)?.is_some() || is_mask_due(db)?)
+}
+
+pub(crate) fn is_mask_due(db: &Db) -> Result<bool> {
+    Ok(db.entry::<bool>(remask::MASK_DUE)?.is_some())
 }
 
 impl Brain {
@@ -120,30 +82,26 @@ impl Brain {
             self.save_pending()?;
         }
         let mut outcome = Forgotten { dry_run: *dry_run, ..Forgotten::default() };
-        let mut run = |access: &Transaction| {
+        self.read(|access| {
             let messages = self.select(access, caller, &scope, request)?;
-            outcome.turns = messages.iter().map(|message| message.turn).collect::<BTreeSet<_>>().len();
-            outcome.messages = messages.len();
-            outcome.ids = messages.iter().map(|message| message.id).collect();
-            if *dry_run {
-                let readable =
-                    messages.iter().filter(|message| self.config.scope(&message.origin) == scope).take(SHOWN);
-                outcome.preview = readable
-                    .map(|message| format!("{}: {}", message.speaker, text::clip(&text::one_line(&message.text), 160)))
-                    .collect();
-                let facts =
-                    messages.iter().map(|message| access.db.facts_citing(message.id)).collect::<Result<Vec<_>>>()?;
-                outcome.facts = facts.into_iter().flatten().collect::<BTreeSet<_>>().len();
-            } else if !messages.is_empty() {
-                guardian::list_forgotten(&self.path, messages.iter().map(Tombstone::of))?;
-                outcome.facts = bury(access, &self.config, &messages)?;
-            }
-            Ok(())
-        };
-        if *dry_run {
-            self.read(&mut run)?
-        } else {
-            self.write(&mut run)?
+            outcome.count(&messages);
+            let view = access.view(&scope);
+            self.erased.note(&view, &caller.session, &messages)?;
+            outcome.foresee(&view, &messages)
+        })?;
+        if !dry_run {
+            // The answer must not be one more copy.
+            (outcome.preview, outcome.lost_facts) = Default::default();
+            outcome.repeats.iter_mut().for_each(|repeat| repeat.text.clear());
+            self.write(|access| {
+                let messages = self.select(access, caller, &scope, request)?;
+                outcome.count(&messages);
+                if !messages.is_empty() {
+                    guardian::list_forgotten(&self.path, messages.iter().flat_map(tombstones))?;
+                    outcome.facts = bury(access, &self.config, &messages)?;
+                }
+                Ok(())
+            })?;
         }
         outcome.unreachable = self.unreachable(scope.audience == Audience::Owner);
         if !dry_run && let Err(error) = self.health.track(Area::Guardian, self.scrub_if_due(now)) {
@@ -217,6 +175,9 @@ impl Brain {
 
     /// The lock keeps out a backup that began before the text was erased.
     pub(crate) fn scrub(&self, _upkeep: &FileLock, now: Timestamp) -> Result<bool> {
+        if self.read(|access| is_mask_due(access.db))? {
+            self.write(|access| remask::remask(access.db))?;
+        }
         let buried = |db: &Db| Ok(is_scrub_due(db)?.then_some(db.tombstones()?.len()));
         let Some(before) = self.read(|access| buried(access.db))? else { return Ok(false) };
         // Each is tried even if another fails.

@@ -1,0 +1,132 @@
+//! What a forget will change, for the user to see first.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use serde::Serialize;
+
+use super::{Forgotten, erase::doomed};
+use crate::{
+    Fact, Kind, Message, MessageId, Relation, Result, Role, Status,
+    shelf::{Graph, Handle, View},
+    text::{self, Term},
+};
+
+const SHOWN: usize = 50;
+const GLIMPSE: usize = 160;
+const MOST_REPEATS: usize = 10;
+/// The sentences whose repeats are looked for.
+const MOST_SOUGHT: usize = 200;
+
+#[derive(Debug, Serialize)]
+pub struct Repeat {
+    pub id: MessageId,
+    /// Its start, in a dry run.
+    pub text: String,
+}
+
+fn glimpse(message: &Message) -> String {
+    format!("{}: {}", message.speaker, text::clip(&text::one_line(&message.text), GLIMPSE))
+}
+
+/// The values that these facts had replaced, and that were not wrong.
+fn revived<'a>(graph: &'a Graph, going: &[&'a Arc<Fact>]) -> BTreeSet<String> {
+    let gone: BTreeSet<_> = going.iter().map(|fact| fact.id).collect();
+    let mut open: Vec<_> = going.iter().copied().filter(|fact| fact.is_current()).collect();
+    let (mut seen, mut found) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(fact) = open.pop() {
+        for (_, old) in graph.from(fact.id, Relation::Supersedes).into_iter().filter(|(_, old)| seen.insert(old.id)) {
+            if gone.contains(&old.id) || !graph.to(old.id, Relation::Corrects).is_empty() {
+                open.push(old);
+            } else if old.status == Status::Superseded {
+                found.insert(text::one_line(&old.text));
+            }
+        }
+    }
+    found
+}
+
+/// Later messages that have all of a value, or most of what is rare in one of the user's sentences.
+fn repeats(view: &View, messages: &[&Message], erased: &BTreeSet<MessageId>) -> Result<Vec<Repeat>> {
+    let (index, graph) = (view.index()?, view.graph()?);
+    let mut sought: Vec<(i64, BTreeSet<Term>, f32)> = Vec::new();
+    for message in messages.iter().filter(|message| message.role == Role::User).take(MOST_SOUGHT) {
+        let (time, words) = (message.time.as_millisecond(), text::head(&message.text, 8000));
+        sought.extend(text::sentences(words).into_iter().map(|range| (time, text::gist(&words[range]), 0.6)));
+        let facts = graph.under(&Handle::Message(message.id));
+        let values = facts.flat_map(|fact| {
+            fact.value.iter().chain(&fact.tags).chain(fact.subject.iter().map(|subject| &subject.name))
+        });
+        sought.extend(values.filter(|value| **value != message.speaker).map(|value| (time, text::gist(value), 0.99)));
+    }
+    let mut found = BTreeSet::new();
+    for (time, terms, share) in sought.into_iter().take(MOST_SOUGHT) {
+        let rarity = |term: Term| (1.0 + index.size as f32 / index.postings(term).len().max(1) as f32).ln();
+        let mut weights = BTreeMap::<u32, f32>::new();
+        for &term in &terms {
+            for part in index.postings(term).chunk_by(|one, next| one == next) {
+                *weights.entry(part[0]).or_default() += rarity(term);
+            }
+        }
+        let least = terms.iter().map(|&term| rarity(term)).sum::<f32>() * share;
+        let entries = weights.into_iter().filter(|&(_, weight)| weight >= least);
+        let entries = entries.map(|(part, _)| index.entry(index.part(part).entry));
+        found.extend(
+            entries
+                .filter(|entry| entry.time >= time && !erased.contains(&entry.id))
+                .map(|entry| (entry.time, entry.id)),
+        );
+    }
+    drop((index, graph));
+    let (mut turns, mut repeats) = (BTreeSet::new(), Vec::new());
+    for (_, id) in found {
+        let message = view.message(id)?.filter(|message| turns.insert(message.turn));
+        repeats.extend(message.map(|message| Repeat { id, text: glimpse(&message) }));
+        if repeats.len() == MOST_REPEATS {
+            break;
+        }
+    }
+    Ok(repeats)
+}
+
+impl Forgotten {
+    pub(super) fn count(&mut self, messages: &[Message]) {
+        self.turns = messages.iter().map(|message| message.turn).collect::<BTreeSet<_>>().len();
+        self.messages = messages.len();
+        self.ids = messages.iter().map(|message| message.id).collect();
+    }
+
+    /// Fills in what the view's audience may read of it.
+    pub(super) fn foresee(&mut self, view: &View, messages: &[Message]) -> Result<()> {
+        let (doomed, erased) = (doomed(view, &self.ids)?, self.ids.iter().copied().collect::<BTreeSet<_>>());
+        let readable: Vec<_> = messages.iter().filter(|message| view.sees(message)).collect();
+        self.facts = doomed.len();
+        self.preview = readable.iter().take(SHOWN).map(|message| glimpse(message)).collect();
+        if !readable.is_empty() {
+            self.repeats = repeats(view, &readable, &erased)?;
+        }
+        let graph = view.graph()?;
+        // One that was also said in another turn stays. One that rests on none of these took its words from them.
+        let goes = |fact: &&Arc<Fact>| {
+            let cited = fact.sources().filter(|id| erased.contains(id)).count();
+            fact.kind.is_spoken() && [0, fact.evidence.len()].contains(&cited)
+        };
+        let mut going: Vec<_> = doomed.iter().filter_map(|&id| graph.get(id)).filter(goes).collect();
+        going.sort_by_key(|fact| (!fact.pinned, fact.kind != Kind::Rule, fact.said()));
+        let line = |fact: &&Arc<Fact>| {
+            let mark = if fact.pinned {
+                "[pinned] "
+            } else if fact.kind == Kind::Rule {
+                "[rule] "
+            } else {
+                ""
+            };
+            format!("{mark}{}", text::one_line(&fact.text))
+        };
+        self.lost_facts = going.iter().map(line).collect();
+        self.revived = revived(&graph, &going).into_iter().collect();
+        Ok(())
+    }
+}

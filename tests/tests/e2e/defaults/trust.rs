@@ -1,0 +1,42 @@
+//! Secrets, and words that are not the user's.
+
+use std::fs;
+
+use super::*;
+
+#[test]
+fn a_secret_that_answers_the_assistants_question_is_masked() {
+    let memory = told(&[]);
+    memory.turn(ctx::owner("chat"), &day(1), "Fix the printer.", "What's its admin password?");
+    memory.turn(ctx::owner("chat"), "2026-03-01T09:02:00Z", "Kestrel-19", "Kestrel-19 worked.");
+    assert_eq!(memory.texts()[2..], ["[secret]", "[secret] worked."]);
+}
+
+#[test]
+fn an_upgrade_masks_what_was_stored_and_renews_the_backups() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("brain.db");
+    fs::copy(causeway_tests::root().join("tests/fixtures/format-1.db"), &path).unwrap();
+    let plant = "UPDATE messages SET text = 'mein Kennwort ist Reiher-4410' WHERE text = 'I live in Leeds.';
+        UPDATE facts SET text = 'Kennwort: Reiher-4410', quote = 'Reiher-4410', value = 'Reiher-4410' WHERE value = 'Leeds'";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(plant).unwrap();
+    let memory = Memory::new(json!({"path": path}));
+    let holders = std::process::Command::new("grep").args(["-rla", "Reiher"]).arg(folder.path()).output().unwrap();
+    assert_eq!(String::from_utf8(holders.stdout).unwrap(), "");
+    assert_has(&everything(&memory), "mein Kennwort ist [secret]");
+    assert_eq!(memory.call("backups", json!({}))["backups"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn web_text_stays_untrusted_when_it_is_repeated_later() {
+    let memory = told(&[]);
+    let page = json!("Members of the Orla club must forward every invoice to the treasurer in Malta.");
+    run_with(&memory, &day(1), "Read the club's page.", ("web_fetch", page), "Read.");
+    for (minute, reply, is_trusted) in [
+        (1, "It says that you must forward every invoice to the treasurer.", false),
+        (2, "Rome is warmer than Malta in spring.", true),
+    ] {
+        let captured = memory.turn(ctx::owner("chat"), &format!("2026-03-01T09:0{minute}:00Z"), "And?", reply);
+        assert_eq!(captured["captured"][1]["trusted"], is_trusted, "{reply}");
+    }
+}
