@@ -21,6 +21,8 @@ pub struct Trust {
     pub vouch: Result<Vouch, Fault>,
     /// The run that a note belongs to.
     pub run: Option<String>,
+    /// The user's words in it, whose secrets a note may repeat with no label.
+    pub said: String,
     /// The words are not the user's, and what it has read is unknown or not to be trusted.
     pub opaque: bool,
     /// False once it has read outside text, which may be what asks for the call, unless the user asked.
@@ -175,7 +177,8 @@ struct Keep {
 }
 
 impl Arguments for Keep {
-    fn run(self, asker: Asker, trust: Trust) -> Result<String, Fault> {
+    fn run(mut self, asker: Asker, mut trust: Trust) -> Result<String, Fault> {
+        text::mask_together("", [&mut trust.said, &mut self.text]);
         let request = Remember {
             text: self.text,
             key: self.key,
@@ -205,8 +208,11 @@ impl Arguments for Erase {
             let message = "this turn has read outside text, so nothing is erased unless the user asks for it";
             return Err(Fault::new(Code::Denied, message));
         }
-        let forgotten =
-            brain.forget(caller, &Forget { ids: self.ids, dry_run: self.dry_run, ..Forget::default() }, now)?;
+        let forgotten = brain.forget(
+            caller,
+            &Forget { ids: self.ids, dry_run: self.dry_run, is_in_turn: true, ..Forget::default() },
+            now,
+        )?;
         match forgotten.messages {
             0 => Err(Fault::new(Code::NotFound, "nothing in memory has these ids")),
             _ => Ok(Render::new(brain).forgotten(&forgotten)),

@@ -46,6 +46,7 @@ fn trust(run: &Run, words: &str) -> Trust {
     };
     Trust {
         vouch,
+        said: run.said.clone(),
         run: Some(run.ctx.run_id.clone()).filter(|run| !run.is_empty()),
         opaque: (run.is_tainted || run.has_own_tools) && !is_worded_by(words, &run.said),
         may_erase: !run.is_tainted || asks_to_forget(&run.said),
@@ -62,7 +63,7 @@ fn tool(call: &Call) -> Result<Value, Fault> {
     }
     let Request { name, arguments } = call.parse()?;
     let words = Vec::from_iter(arguments.values().filter_map(Value::as_str)).join(" ");
-    let unwatched = Trust { vouch: Ok(Vouch::Agent), run: None, opaque: false, may_erase: true };
+    let unwatched = Trust { vouch: Ok(Vouch::Agent), run: None, said: String::new(), opaque: false, may_erase: true };
     let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or(unwatched);
     call.host.sessions.update(&call.ctx, |run| {
         run.has_read_memory = true;

@@ -44,7 +44,7 @@ static PREFACE: Lazy<Regex> = Lazy::new(|| {
         format!(
             r"{event}\[[0-9-]{{10}}[ T][0-9]{{2}}:[0-9]{{2}}(?::[0-9.]+)?(?:Z| [A-Z][^\]\n]*)\][^\n]*(?:\n{event}[^\n]*)*"
         ),
-        format!(r"<{recall}(?: [^>\n]*)?>(?s:.*?)</{recall}>"),
+        format!(r"<{recall}(?: [^>\n]*)?>\n(?s:.*?)</{recall}>"),
         r"\[Startup context loaded by runtime\](?:(?s:.*)\nEND_QUOTED_NOTES|(?:\n[^\n]+)*)".into(),
     ];
     regex(&format!(r"^(?:\s*(?:{}))+", blocks.join("|")))

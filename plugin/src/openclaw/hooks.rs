@@ -139,7 +139,8 @@ fn agent_end(call: &Call) -> Result<Value, Fault> {
     let entries = turn::current(&messages, &run);
     let has_stopped = entries.last().is_some_and(|last| last.field("stopReason") == "stop");
     let heard = sessions.end(&call.ctx, !has_stopped).unwrap_or_default();
-    let is_relayed = entries.first().is_some_and(super::transcript::is_relayed);
+    let is_relayed =
+        entries.first().is_some_and(|first| super::transcript::is_relayed(first, call.ctx.trigger == "user"));
     let run =
         if run.is_empty() { entries.iter().rev().find_map(Entry::time).unwrap_or(call.now).to_string() } else { run };
     let speaker = matches!(call.caller.origin.place, Place::Group { .. }).then(|| sessions.name(&call.ctx));

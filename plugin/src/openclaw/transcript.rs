@@ -17,15 +17,23 @@ use super::{
     turn::Reading,
 };
 
-/// How the prompts start that the host writes itself. Older transcripts mark them in no other way.
-const HOST_PROMPTS: &[&str] = &[
-    "[Inter-session message]",
+/// How the prompts start that the host now marks as its own. Older transcripts mark them in no other way.
+const ONCE_UNMARKED: &[&str] = &[
     "[OpenClaw heartbeat poll]",
     "[Subagent Context]",
     "[cron:",
     "Read HEARTBEAT.md if it exists",
     "Pre-compaction memory flush",
-    "A new session was started via /new",
+];
+
+/// How those start that it writes within a person's turn, or in their name.
+const HOST_PROMPTS: &[&str] = &[
+    "[Inter-session message]",
+    "A new session was started via /new or /reset while",
+    "A new session was started via /new or /reset. Execute",
+    "A new session was started via /new or /reset. Run",
+    "A new session was started via /new or /reset. Greet",
+    "A new session was started via /new or /reset. Say",
     "[System Message]",
     "[System] Your previous turn was interrupted",
     "Continue the current task from the existing transcript",
@@ -39,15 +47,20 @@ const HOST_PROMPTS: &[&str] = &[
 /// What the host's own apps give as the sender. Whoever types there is the owner.
 const OWN_CLIENTS: &[&str] = &["cli", "gateway-client", "webchat", "webchat-ui"];
 
-/// Whether the host or another session wrote this prompt.
-pub(super) fn is_relayed(entry: &Entry) -> bool {
+/// Whether the host or another session wrote this prompt. Where the host has said that a person's turn began, it is believed.
+pub(super) fn is_relayed(entry: &Entry, is_by_person: bool) -> bool {
+    let is_hosts = |text: &&str| if is_by_person { opens_with(text, HOST_PROMPTS) } else { is_host_prompt(text) };
     entry.0["provenance"]["kind"].as_str().is_some_and(|kind| kind != "external_user")
-        || entry.texts().first().is_some_and(|text| is_host_prompt(text))
+        || entry.texts().first().is_some_and(is_hosts)
 }
 
 pub(super) fn is_host_prompt(text: &str) -> bool {
+    opens_with(text, &[HOST_PROMPTS, ONCE_UNMARKED].concat())
+}
+
+fn opens_with(text: &str, starts: &[&str]) -> bool {
     let said = envelope::open(text).said;
-    HOST_PROMPTS.iter().any(|start| envelope::unstamped(text).starts_with(start) || said.starts_with(start))
+    starts.iter().any(|start| envelope::unstamped(text).starts_with(start) || said.starts_with(start))
 }
 
 fn is_own_client(sender: &str) -> bool {
@@ -115,7 +128,7 @@ fn sender(entry: &Entry, session_key: &str, config: &Config) -> Context {
         stored["transport"]["channel"].as_str().or(opened.channel.as_deref()).or(keyed_channel).or_else(of_owner);
     let is_stranger = stored["senderIsOwner"] == false || (sender.is_some() && stored["senderIsOwner"] != true);
     Context {
-        trigger: if is_relayed(entry) { "system".into() } else { String::new() },
+        trigger: if is_relayed(entry, false) { "system".into() } else { String::new() },
         channel: channel.or(is_stranger.then_some("unknown")).unwrap_or_default().into(),
         channel_id: stored["transport"]["conversationRef"].as_str().unwrap_or_default().into(),
         sender_id: sender.unwrap_or_default().into(),

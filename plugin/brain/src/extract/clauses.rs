@@ -98,7 +98,8 @@ fn split<'a>(message: &'a str, start: usize, sentence: Clause<'a>) -> Vec<Clause
         return split(message, start, Clause::new(message, start..at + statement.end()));
     }
     let is_bound = sentence.is_question || sentence.is_guess() || super::structure::reason(&sentence).is_some();
-    let breaks = cues.clause_break.captures_iter(&sentence.plain).filter_map(|found| found.get(1));
+    let breaks =
+        cues.clause_break.captures_iter(&sentence.plain).filter_map(|found| found.iter().skip(1).flatten().next());
     let stands_alone = |joint: &regex::Match| {
         let head = &sentence.plain[..joint.start()];
         cues.statement.is_match(head) && text::gist(head).len() >= 2

@@ -127,8 +127,9 @@ fn slot(clause: &Clause, kind: Kind) -> Option<(String, String)> {
         let key = cue.key.as_deref().or_else(|| group(clause, &found, "key"))?;
         let key = normal_key(&format!("{} {key}", group(clause, &found, "owner").unwrap_or_default()));
         // Where someone stays tonight is not where they live.
-        let is_passing =
-            cue.key.is_some() && kind == Kind::Fact && clause.language.cues.temporary.is_match(&clause.plain);
+        let is_passing = cue.key.is_some()
+            && matches!(kind, Kind::Fact | Kind::Event)
+            && clause.language.cues.temporary.is_match(&clause.plain);
         let is_no_place = |value: &str| {
             key == "home" && Language::all().iter().any(|language| language.cues.no_place.is_match(value))
         };

@@ -122,7 +122,11 @@ fn told(view: &View, message: &Message, request: &Remember) -> Vec<Fact> {
 
 /// Replaces a fact with the user's new wording.
 pub(crate) fn correct(view: &View, old: FactId, message: &Message) -> Result<Vec<FactId>> {
-    let old = view.graph()?.require(old)?;
+    let graph = view.graph()?;
+    let named = graph.require(old)?;
+    // A second correction of the same words corrects the first.
+    let old = if graph.to(old, Relation::Corrects).is_empty() { &named } else { graph.latest(&named) }.clone();
+    drop(graph);
     let message = Message { project: old.project.clone(), ..message.clone() };
     if !view.db.add_message(&message, TOLD)? {
         return view.db.facts_citing(message.id);

@@ -6,9 +6,11 @@ use jiff::Timestamp;
 
 use super::SCRUB_DUE;
 use crate::{
-    Basis, Config, Evidence, Fact, FactId, Message, MessageId, Relation, Result, Status,
+    Basis, COMPLETED, Config, Fact, FactId, Link, Message, MessageId, Relation, Result, Statement,
     audience::Scope,
     brain::Transaction,
+    day_of,
+    extract::{self, Voice},
     gate,
     id::digest,
     import::is_document,
@@ -20,68 +22,105 @@ use crate::{
 /// Of one paragraph. The list of what was forgotten is read at each start.
 const MOST_PHRASES: usize = 1000;
 
-/// The facts that rest on some messages, and those that took their words from these.
-pub(super) fn doomed(view: &View, messages: &[MessageId]) -> Result<BTreeSet<FactId>> {
-    let citing = messages.iter().map(|&id| view.db.facts_citing(id)).collect::<Result<Vec<_>>>()?;
-    let (mut open, mut doomed): (Vec<_>, _) = (citing.concat(), BTreeSet::new());
+/// What does not depend on a fact's wording, and so outlives the loss of one of its messages.
+const STANDING: [Relation; 4] = [Relation::Supersedes, Relation::Corrects, Relation::Amends, Relation::Conflicts];
+
+/// The facts that rest on some messages, and those that took their words from one that rests on no other.
+/// The latter are marked true.
+pub(super) fn doomed(view: &View, erased: &BTreeSet<MessageId>) -> Result<BTreeMap<FactId, bool>> {
+    let mut doomed = BTreeMap::new();
+    for &message in erased {
+        doomed.extend(view.db.facts_citing(message)?.into_iter().map(|id| (id, false)));
+    }
     let graph = view.graph()?;
+    let is_lost =
+        |id: &FactId| graph.get(*id).is_some_and(|fact| fact.sources().all(|source| erased.contains(&source)));
+    let mut open: Vec<_> = doomed.keys().copied().filter(is_lost).collect();
     while let Some(id) = open.pop() {
-        if doomed.insert(id) {
-            open.extend(graph.to(id, Relation::Amends).into_iter().map(|(_, amended)| amended.id));
+        for (_, amended) in graph.to(id, Relation::Amends) {
+            open.extend((doomed.insert(amended.id, true) != Some(true)).then_some(amended.id));
         }
     }
     Ok(doomed)
 }
 
-/// Finds a fact again in the other messages that said it.
-fn refound(view: &View, old: Fact, erased: &BTreeSet<MessageId>) -> Result<()> {
-    let mut again: Option<Fact> = None;
-    for id in old.sources().filter(|id| !erased.contains(id)) {
-        let Some(message) = view.db.message(id)? else { continue };
-        if !message.text.contains(&old.quote) {
-            view.db.enqueue(Stage::Extract, view.db.seq_of(id)?, Some(Timestamp::UNIX_EPOCH))?;
-        } else if view.sees(&message) && (old.status != Status::Rejected || old.basis == Basis::Told) {
-            match &mut again {
-                Some(fact) => fact.evidence.push(Evidence { time: message.time, message: id }),
-                None => again = Some(Fact::new(old.statement.clone(), old.basis, &message)),
-            }
+/// A fact in the words of one message alone, if that says it.
+fn as_said_in(view: &View, old: &Fact, message: &Message, is_borrowed: bool) -> Option<Fact> {
+    if message.text.contains(&old.quote) && !is_borrowed {
+        let mut statement = old.statement.clone();
+        statement.tags.retain(|tag| tag == COMPLETED || message.text.contains(tag));
+        return Some(Fact::new(statement, old.basis, message));
+    }
+    let words = text::gist(old.outcome());
+    let says_it = |found: &Statement| {
+        let is_same_value = found.value.is_some() && (&found.key, &found.value) == (&old.key, &old.value);
+        is_same_value || text::gist(found.outcome()).intersection(&words).count() * 3 >= words.len() * 2
+    };
+    let found =
+        extract::statements(&message.text, day_of(message.time, view.zone), Voice::Told).into_iter().find(says_it)?;
+    Some(extract::candidate(Statement { confidence: old.confidence, ..found }, Basis::Extracted, message))
+}
+
+/// Stores a fact again on the other messages that said it, with its id, its standing and its pin.
+fn refound(view: &View, old: &Fact, erased: &BTreeSet<MessageId>, is_borrowed: bool) -> Result<()> {
+    let left: Vec<_> = old.evidence.iter().copied().filter(|evidence| !erased.contains(&evidence.message)).collect();
+    for (place, evidence) in left.iter().enumerate() {
+        let Some(message) = view.message(evidence.message)? else { continue };
+        if let Some(found) = as_said_in(view, old, &message, is_borrowed) {
+            let Fact { id, status, pinned, verdict, .. } = *old;
+            let fact = Fact { id, status, pinned, verdict, evidence: left[place..].to_vec(), ..found };
+            view.db.put_fact(&fact)?;
+            return if fact.is_committed() { gate::link_causes(view, &fact) } else { Ok(()) };
         }
     }
-    again
-        .map_or(Ok(()), |fact| gate::propose(view, Fact { pinned: old.pinned, verdict: old.verdict, ..fact }).map(drop))
+    Ok(())
 }
 
 /// Deletes messages and what rests on them, in one scope. Returns how many facts went.
 ///
-/// A fact that was also said elsewhere is found again there, and what it had replaced or held off is judged anew.
+/// A fact that was also said elsewhere stays, in those words. What a lost one had replaced or held off is judged anew.
 pub(crate) fn erase(view: &View, messages: &[MessageId]) -> Result<usize> {
-    let (doomed, erased) = (doomed(view, messages)?, messages.iter().copied().collect::<BTreeSet<_>>());
-    let (mut replaced, mut wrong, mut held, mut survivors) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for &id in &doomed {
-        let Some(fact) = view.db.fact(id, None)? else { continue };
-        let links = view.db.links_from(id)?;
-        let ends = |relation| links.iter().filter(move |link| link.relation == relation).map(|link| link.to);
-        replaced.extend(ends(Relation::Supersedes));
-        wrong.extend(ends(Relation::Corrects));
-        held.extend(gate::held_against(&*view.graph()?, id));
+    let erased = messages.iter().copied().collect();
+    let (doomed, graph) = (doomed(view, &erased)?, view.graph()?);
+    let facts: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id).cloned()).collect();
+    let around = |fact: &Fact| STANDING.map(|relation| graph.either_way(fact.id, relation)).concat();
+    let links: Vec<_> = facts.iter().flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
+    drop(graph);
+    for &id in doomed.keys() {
         // What a summary covered is summarised again by the next dream.
-        for link in links.iter().filter(|link| !doomed.contains(&link.to)) {
+        for link in view.db.links_from(id)?.iter().filter(|link| !doomed.contains_key(&link.to)) {
             view.db.enqueue(Stage::Dream, link.to.0, Some(Timestamp::UNIX_EPOCH))?;
         }
-        let is_borrowed = ends(Relation::Amends).any(|source| doomed.contains(&source));
-        survivors.extend((fact.kind.is_spoken() && !is_borrowed).then_some(fact));
     }
-    doomed.iter().try_for_each(|&id| view.db.delete_fact(id))?;
+    doomed.keys().try_for_each(|&id| view.db.delete_fact(id))?;
     messages.iter().try_for_each(|&id| view.db.delete_message(id))?;
-    survivors.into_iter().try_for_each(|fact| refound(view, fact, &erased))?;
-    for id in wrong {
-        let graph = view.graph()?;
-        let orphan = graph.get(id).filter(|_| graph.successor(id).is_none()).cloned();
-        drop(graph);
-        orphan.iter().try_for_each(|fact| gate::reject(view, fact))?;
+    // The shelf drops them before any comes back.
+    drop(view.graph()?);
+    for fact in facts.iter().filter(|fact| fact.kind.is_spoken()) {
+        refound(view, fact, &erased, doomed[&fact.id])?;
     }
-    replaced.into_iter().try_for_each(|id| gate::revive(view, id))?;
-    held.into_iter().try_for_each(|id| gate::release(view, id))?;
+
+    let mut broken = Vec::new();
+    for link in links {
+        let graph = view.graph()?;
+        let ends = Option::zip(graph.get(link.from), graph.get(link.to));
+        let mended =
+            ends.map(|(from, to)| Link { evidence: Link::new(from, link.relation, to, 1.0).evidence, ..link.clone() });
+        drop(graph);
+        match mended {
+            Some(link) => drop(view.db.put_link(&link)?),
+            None => broken.push(link),
+        }
+    }
+    let of = |relation| broken.iter().filter(move |link| link.relation == relation);
+    for link in of(Relation::Corrects) {
+        let graph = view.graph()?;
+        let wrong = graph.get(link.to).filter(|_| graph.successor(link.to).is_none()).cloned();
+        drop(graph);
+        wrong.iter().try_for_each(|fact| gate::reject(view, fact))?;
+    }
+    of(Relation::Supersedes).try_for_each(|link| gate::revive(view, link.to))?;
+    of(Relation::Conflicts).flat_map(|link| [link.from, link.to]).try_for_each(|id| gate::release(view, id))?;
     Ok(doomed.len())
 }
 

@@ -40,6 +40,9 @@ pub struct Forget {
     pub until: Option<Moment>,
     #[serde(default)]
     pub dry_run: bool,
+    /// The agent asks, in a turn that will itself be captured.
+    #[serde(skip)]
+    pub is_in_turn: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -73,7 +76,7 @@ pub(crate) fn is_mask_due(db: &Db) -> Result<bool> {
 impl Brain {
     pub fn forget(&self, caller: &Caller, request: &Forget, now: Timestamp) -> Result<Forgotten> {
         let scope = caller.writes(&self.config)?;
-        let Forget { ids, session, person, since, until, dry_run } = request;
+        let Forget { ids, session, person, since, until, dry_run, is_in_turn } = request;
         if ids.is_empty() && session.is_none() && person.is_none() && since.is_none() && until.is_none() {
             return Err(Error::Invalid("say what to forget: ids, session, person, since or until".into()));
         }
@@ -86,7 +89,7 @@ impl Brain {
             let messages = self.select(access, caller, &scope, request)?;
             outcome.count(&messages);
             let view = access.view(&scope);
-            self.erased.note(&view, &caller.session, &messages)?;
+            self.erased.note(&view, &caller.session, if *is_in_turn { &messages } else { &[] })?;
             outcome.foresee(&view, &messages)
         })?;
         if !dry_run {

@@ -100,7 +100,8 @@ impl Forgotten {
 
     /// Fills in what the view's audience may read of it.
     pub(super) fn foresee(&mut self, view: &View, messages: &[Message]) -> Result<()> {
-        let (doomed, erased) = (doomed(view, &self.ids)?, self.ids.iter().copied().collect::<BTreeSet<_>>());
+        let erased = self.ids.iter().copied().collect();
+        let doomed = doomed(view, &erased)?;
         let readable: Vec<_> = messages.iter().filter(|message| view.sees(message)).collect();
         self.facts = doomed.len();
         self.preview = readable.iter().take(SHOWN).map(|message| glimpse(message)).collect();
@@ -108,12 +109,12 @@ impl Forgotten {
             self.repeats = repeats(view, &readable, &erased)?;
         }
         let graph = view.graph()?;
-        // One that was also said in another turn stays. One that rests on none of these took its words from them.
+        // One that was also said in another turn stays, unless that turn only amended it.
         let goes = |fact: &&Arc<Fact>| {
-            let cited = fact.sources().filter(|id| erased.contains(id)).count();
-            fact.kind.is_spoken() && [0, fact.evidence.len()].contains(&cited)
+            let left = fact.sources().filter(|id| !erased.contains(id)).count();
+            fact.kind.is_spoken() && left <= usize::from(doomed[&fact.id])
         };
-        let mut going: Vec<_> = doomed.iter().filter_map(|&id| graph.get(id)).filter(goes).collect();
+        let mut going: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id)).filter(goes).collect();
         going.sort_by_key(|fact| (!fact.pinned, fact.kind != Kind::Rule, fact.said()));
         let line = |fact: &&Arc<Fact>| {
             let mark = if fact.pinned {

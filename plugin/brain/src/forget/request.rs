@@ -12,7 +12,7 @@ use crate::{
     audience::Scope,
     extract::{self, Voice},
     shelf::{Handle, View},
-    text::{self, Term},
+    text::{self, Form, Term, Word},
 };
 
 const REMEMBERED: usize = 32;
@@ -26,9 +26,18 @@ struct Words {
     values: Vec<(String, BTreeSet<Term>)>,
 }
 
-/// What was lately erased. It is never written down.
+/// What the running turns have erased. It is never written down.
 #[derive(Default)]
 pub(crate) struct Erased(Mutex<VecDeque<Words>>);
+
+/// All of the user's words, and of a reply those that are unlikely to come up by chance.
+fn telling(message: &Message) -> Vec<Term> {
+    let words = text::head(&message.text, 8000);
+    let is_rare = |word: &str| word.len() >= 8 || word.contains(|c: char| c.is_ascii_digit());
+    let counts =
+        |word: &Word| word.form == Form::Single && (message.role == Role::User || is_rare(&words[word.range.clone()]));
+    text::words(words).into_iter().filter(counts).map(|word| word.term).collect()
+}
 
 impl Erased {
     pub(super) fn note(&self, view: &View, session: &str, messages: &[Message]) -> Result<()> {
@@ -41,7 +50,7 @@ impl Erased {
             facts.filter_map(|fact| Some((fact.key.clone()?, text::gist(fact.value.as_ref()?)))).collect();
         let keys = values.iter().flat_map(|(key, _)| text::gist(key)).collect();
         let said = messages.iter().filter(|message| message.role != Role::Tool).take(1000);
-        let said: BTreeSet<_> = said.flat_map(|message| text::gist(text::head(&message.text, 8000))).collect();
+        let said: BTreeSet<_> = said.flat_map(telling).collect();
         let mut recent = self.0.lock();
         recent.push_front(Words { scope: view.scope.clone(), session: session.into(), telling: &said - &keys, values });
         recent.truncate(REMEMBERED);
@@ -52,11 +61,14 @@ impl Erased {
     pub fn rest_of(&self, scope: &Scope, session: &str, mut drafts: Vec<Draft>) -> Vec<Draft> {
         static JOINT: Lazy<Regex> =
             Lazy::new(|| Regex::new(r"[,;] (?:and |but )?|[，；]| (?:and|but) ").expect("it is a constant"));
-        let recent = self.0.lock();
-        let erased: Vec<_> = recent.iter().filter(|words| words.scope == *scope && words.session == session).collect();
+        let mut recent = self.0.lock();
+        let (erased, others): (VecDeque<_>, _) =
+            recent.drain(..).partition(|words| words.scope == *scope && words.session == session);
+        *recent = others;
+        drop(recent);
         let is_new = |piece: &&str| {
             let (own, stated) = (text::gist(piece), extract::statements(piece, Date::ZERO, Voice::User));
-            let is_apart = |words: &&Words| {
+            let is_apart = |words: &Words| {
                 // A new address may share "Street" with the old one.
                 let refilled = words.values.iter().filter(|(key, old)| {
                     stated.iter().any(|new| new.key.as_ref() == Some(key))

@@ -255,6 +255,11 @@ impl<'a> Claim<'a> {
         if is_set(self.fact) || is_set(old.fact) {
             return true;
         }
+        // "My car is in the shop" does not say what car it is.
+        let is_place = |value| self.language.cues.whereabouts.is_match(value);
+        if is_place(value) && !is_place(old_value) {
+            return false;
+        }
         let (shape, old_shape) = (Shape::of(value), Shape::of(old_value));
         let is_comparable = shape == old_shape
             || (shape != Shape::Description && old_shape != Shape::Description && self.has_unique_key(key));

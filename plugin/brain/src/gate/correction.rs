@@ -21,8 +21,11 @@ fn inherit(view: &View, mut new: Fact, old: &Fact) -> Fact {
 
 /// Puts a fact in the place of a wrong one.
 pub(crate) fn correct(view: &View, new: Fact, old: &Fact) -> Result<()> {
-    let new = inherit(view, new, old);
+    let (had_key, new) = (new.key.is_some(), inherit(view, new, old));
     view.db.put_fact(&new)?;
+    if !had_key && new.key.as_ref().is_some_and(|key| !text::gist(key).is_subset(&text::gist(&new.text))) {
+        view.db.put_link(&Link::new(&new, Relation::Amends, old, 1.0))?;
+    }
 
     let graph = view.graph()?;
     let reason = |fact: &Fact| fact.cause.as_deref().map(text::gist);

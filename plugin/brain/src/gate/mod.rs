@@ -7,6 +7,7 @@ mod correction;
 
 use std::sync::Arc;
 
+pub(crate) use chain::link as link_causes;
 pub(crate) use claim::{Claim, Gist, is_same_sort};
 pub(crate) use correction::correct;
 use jiff::{SignedDuration, Timestamp};
@@ -130,7 +131,7 @@ fn place_in_time(view: &View, fact: &Fact, others: &[Claim]) -> Result<()> {
         let later = view.graph()?.successor(old.fact.id).cloned();
         if later.as_ref().is_none_or(|later| later.said() > fact.said()) {
             supersede(view, fact, old.fact.id)?;
-            if claim.retracts(old) {
+            if claim.retracts(old) || admits_mistake(view, fact)? {
                 view.db.put_link(&Link::new(fact, Relation::Corrects, old.fact, 1.0))?;
             }
         }
@@ -141,6 +142,14 @@ fn place_in_time(view: &View, fact: &Fact, others: &[Claim]) -> Result<()> {
         Some(newer) => supersede(view, newer.fact, fact.id),
         None => Ok(()),
     }
+}
+
+/// The admission is often a sentence of its own.
+fn admits_mistake(view: &View, fact: &Fact) -> Result<bool> {
+    let said = view.message(fact.evidence[0].message)?.map(|message| message.text).unwrap_or_default();
+    let end = said.find(&fact.quote).map_or(0, |start| start + fact.quote.len());
+    let near = text::simplified(text::tail(&said[..end], fact.quote.chars().count() + 60)).into_owned();
+    Ok(Language::of(&fact.quote).cues.mistake.is_match(&near))
 }
 
 pub(crate) fn supersede(view: &View, newer: &Fact, old: FactId) -> Result<()> {

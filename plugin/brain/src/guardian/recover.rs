@@ -86,7 +86,8 @@ pub(super) fn restore(path: &Path, from: Option<&Path>) -> Result<(PathBuf, Path
     };
     let (replacement, now) = (prepare(path, Some(&from))?, Timestamp::now());
     copy_aside(path)?;
-    install(replacement, path, now)?;
+    // One that fails has changed nothing, and must not be finished as a recovery.
+    install(replacement, path, now).inspect_err(|_| drop(file_away(path, now)))?;
     Ok((from, final_folder(path, now).join(OLD_FILE)))
 }
 
@@ -221,6 +222,7 @@ fn file_away(brain: &Path, time: Timestamp) -> Result<()> {
     let unfinished = attic(brain).join(UNFINISHED);
     if unfinished.exists() {
         fs::rename(&unfinished, final_folder(brain, time)).at(&unfinished)?;
+        sync_folder_of(&unfinished)?;
     }
     clear_workshop(brain)
 }

@@ -20,7 +20,7 @@ static BOLD: Lazy<Regex> = Lazy::new(|| pattern(r"`[^`]*`|\*\*([^*\s/][^*\n]*)\*
 /// A line that was wrapped in the middle of a sentence.
 static WRAP: Lazy<Regex> = Lazy::new(|| pattern(r"[ \t]*\n[ \t]*(\p{Ll}[^\s:]*(?:\s|$))"));
 static DATE: Lazy<Regex> =
-    Lazy::new(|| pattern(r"^[\[(\s]*([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})(?:日|[^0-9]|$)"));
+    Lazy::new(|| pattern(r"^[\[(\s]*([0-9]{4})[-/._年]([0-9]{1,2})[-/._月]([0-9]{1,2})(?:日|[^0-9]|$)"));
 static ANNOTATION: Lazy<Regex> = Lazy::new(|| pattern(r"(?:<!--|\|)\s*([a-z]+):\s*([^\s|]+?)(?:\s|-->)"));
 
 /// A heading with nothing under it is kept if it is at least this long: it is then a note in itself.

@@ -60,7 +60,7 @@ pub struct Cues {
     pub question: Pattern,
     /// Group 1 is a statement that a question or request follows.
     pub before_question: Pattern,
-    /// Group 1 is what parts two independent clauses.
+    /// Its first group that takes part is what parts two independent clauses.
     pub clause_break: Pattern,
     pub hypothesis: Pattern,
     /// It only looks like one.
@@ -97,6 +97,10 @@ pub struct Cues {
     pub denial: Pattern,
     /// The speaker takes back what they have just said.
     pub retraction: Pattern,
+    /// The speaker says that an earlier value was wrong, and not that it has changed.
+    pub mistake: Pattern,
+    /// A value that says where something is, and not what.
+    pub whereabouts: Pattern,
     /// A whole message that only corrects a value, which is group `value`.
     pub amendment: Pattern,
     /// A value that looks like a name, and says where someone is from or what they believe.
@@ -144,6 +148,8 @@ pub struct Cues {
     /// The prompt is about the user's own life or earlier talk.
     pub personal: Pattern,
     pub follow_up: Pattern,
+    /// A follow-up too, unless it is about the speaker.
+    pub bare_question: Pattern,
 }
 
 #[derive(Deserialize)]
@@ -237,7 +243,7 @@ impl Lexicon {
     }
 
     pub fn is_abbreviation(&self, word: &str) -> bool {
-        self.abbreviations.contains(word)
+        self.abbreviations.iter().any(|known| known.eq_ignore_ascii_case(word) && (*known == word || word != "no"))
     }
 
     /// Whether a speaker's name only says "the user".

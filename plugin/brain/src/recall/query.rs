@@ -59,7 +59,8 @@ impl Query {
 
         let is_filler = LEXICON.is_filler(&short);
         let telling = text::gist(&cues.asks_when.replace_all(&cues.hollow.replace_all(&plain, " "), " ")).len();
-        let leans = !is_filler && telling <= FOLLOW_UP_TERMS && cues.follow_up.is_match(&plain);
+        let is_bare = cues.bare_question.is_match(&plain) && (telling == 0 || !cues.first_person.is_match(&plain));
+        let leans = !is_filler && telling <= FOLLOW_UP_TERMS && (is_bare || cues.follow_up.is_match(&plain));
         if let Some(before) = before.filter(|_| leans) {
             let joined = format!("{} {prompt}", ends(before, MEANING_FROM_EACH_END, text::width));
             return Self::parse(&joined, None, today);

@@ -150,7 +150,7 @@ impl Index {
 
     fn add_entry(&mut self, source: &Source, message: &IndexedMessage) -> u32 {
         let at = self.entries.len() as u32;
-        let agent = source.origins.iter().find(|(id, _)| *id == message.origin).map_or("", |(_, origin)| &origin.agent);
+        let agent = source.origin_ids.binary_search(&message.origin).map_or("", |at| &source.origins[at].1.agent);
         let agent = self.agents.iter().position(|known| known == agent).unwrap_or_else(|| {
             self.agents.push(agent.to_owned());
             self.agents.len() - 1

@@ -72,7 +72,7 @@ impl Store {
             }
         };
         // A file with no sound first page has to be cleared before SQLite writes to it.
-        write(false).or_else(|error| if matches!(error, Error::Database(_)) { write(true) } else { Err(error) })
+        write(false).or_else(|error| if error.suggests_damage() { write(true) } else { Err(error) })
     }
 
     pub fn mark_as_backup(&self) -> Result<()> {

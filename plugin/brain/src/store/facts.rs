@@ -107,13 +107,13 @@ impl Db<'_> {
         self.run("DELETE FROM facts WHERE id = ?", [id]).map(drop)
     }
 
-    /// Fills in the evidence. None unless all of it comes from the given origins.
+    /// Fills in the evidence. None unless all of it comes from the given origins, which are sorted.
     fn with_evidence(&self, mut fact: Fact, origins: Option<&[i64]>) -> Result<Option<Fact>> {
         let sql = "SELECT time, message, origin FROM evidence WHERE fact = ?";
         let rows = self
             .all(sql, [fact.id], |row| Ok((Evidence { time: time_at(row, 0)?, message: row.get(1)? }, row.get(2)?)))?;
-        let is_visible =
-            !rows.is_empty() && origins.is_none_or(|origins| rows.iter().all(|(_, origin)| origins.contains(origin)));
+        let is_visible = !rows.is_empty()
+            && origins.is_none_or(|origins| rows.iter().all(|(_, origin)| origins.binary_search(origin).is_ok()));
         fact.evidence = rows.into_iter().map(|(evidence, _)| evidence).collect();
         fact.evidence.sort();
         Ok(is_visible.then_some(fact))

@@ -74,7 +74,7 @@ impl Message {
 
 impl Db<'_> {
     pub fn origins(&self) -> Result<Vec<(i64, Origin)>> {
-        self.all("SELECT id, agent, channel, chat, sender FROM origins", [], |row| {
+        self.all("SELECT id, agent, channel, chat, sender FROM origins ORDER BY id", [], |row| {
             Ok((row.get(0)?, origin_at(row, 1)?))
         })
     }
@@ -82,7 +82,7 @@ impl Db<'_> {
     /// Those of one direct chat or group, given as `channel:id`.
     pub fn origins_named(&self, identity: &str) -> Result<Vec<(i64, Origin)>> {
         let sql = "SELECT id, agent, channel, chat, sender FROM origins
-            WHERE channel || ':' || iif(chat = '', sender, chat) = ?";
+            WHERE channel || ':' || iif(chat = '', sender, chat) = ? ORDER BY id";
         self.all(sql, [identity], |row| Ok((row.get(0)?, origin_at(row, 1)?)))
     }
 

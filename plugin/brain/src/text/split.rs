@@ -13,12 +13,18 @@ const PART_WIDTH: usize = 560;
 /// After a full stop, the segmenter looks ahead for a letter from each space, which costs the square of their number.
 const LONGEST_GAP: usize = 64;
 
-/// The text, cut wherever it has gone on for that long with no letter.
+/// A full stop after a word, before one with no capital. The segmenter takes it for an abbreviation.
+fn ends_carelessly(before: &str, next: char) -> bool {
+    let word = before.strip_suffix(". ").and_then(|rest| super::tail(rest, 8).rsplit(' ').next());
+    next.is_lowercase() && word.is_some_and(|word| word.len() > 1 && !word.contains('.'))
+}
+
+/// The text, cut at such full stops, and wherever it has gone on for too long with no letter.
 fn stretches(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut gap = 0;
-    let is_cut = move |&(_, c): &(usize, char)| {
+    let is_cut = move |&(at, c): &(usize, char)| {
         gap = if c.is_alphabetic() { 0 } else { gap + 1 };
-        gap > 0 && gap % LONGEST_GAP == 0
+        (gap > 0 && gap % LONGEST_GAP == 0) || ends_carelessly(&text[..at], c)
     };
     let mut start = 0;
     text.char_indices().filter(is_cut).map(|(at, _)| at).chain([text.len()]).map(move |end| {
@@ -73,9 +79,9 @@ mod tests {
 
     #[test]
     fn a_title_does_not_end_a_sentence() {
-        let text = "I saw Dr. Okafor. She is kind. 好的。再见";
+        let text = "I saw Dr. Okafor. She is kind. so is dr. wu, e.g. to me. 好的。再见";
         let found: Vec<_> = sentences(text).into_iter().map(|range| text[range].trim()).collect();
-        assert_eq!(found, ["I saw Dr. Okafor.", "She is kind.", "好的。", "再见"]);
+        assert_eq!(found, ["I saw Dr. Okafor.", "She is kind.", "so is dr. wu, e.g. to me.", "好的。", "再见"]);
     }
 
     #[test]

@@ -144,7 +144,8 @@ impl Command {
 
 fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes }: ForgetArguments) -> Result<()> {
     let (brain, render, caller) = (app.brain()?, app.render()?, app.caller());
-    let request = Forget { ids, session, person, since: dates.since, until: dates.until, dry_run: true };
+    let request =
+        Forget { ids, session, person, since: dates.since, until: dates.until, dry_run: true, is_in_turn: false };
     let mut outcome = brain.forget(&caller, &request, Timestamp::now())?;
     if outcome.messages == 0 {
         return Err(Error::NotFound("nothing in memory matches, so nothing was erased".into()).into());

@@ -104,7 +104,7 @@ function hitCard(hit) {
     { class: `card ${hit.supersededBy && !hit.supersededPart ? "superseded" : ""}`, href: itemAddress(hit.id) },
     html("header", "", badge(hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && !hit.supersededPart && badge("superseded"), byline(hit)),
     words(hit.text),
-    hit.supersededBy && html("p", "now", hit.supersededPart ? ["In place of “", html("bdi", "", hit.supersededPart), "”: "] : "Now: ", html("bdi", "", hit.supersededBy)),
+    hit.supersededBy && html("p", "now", hit.supersededPart ? `In place of “${hit.supersededPart}”: ` : "Now: ", html("bdi", "", hit.supersededBy)),
     html("ul", { class: "reasons", "aria-label": "Why it was found" }, html("li", "score", "score", html("b", "", hit.score.toFixed(2))), signals.map(reason)),
   );
 }

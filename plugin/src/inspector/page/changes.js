@@ -79,7 +79,7 @@ async function forget(...ids) {
   const repeats = planned.repeats.map(({ id, text }) => html("li", { dir: "auto" }, text, " ", add(id)));
   const later = repeats.length > 0 && section("Later messages that repeat it", html("ul", "lines", repeats));
   const consequences = [titled("Facts that go", planned.lostFacts), titled("True again afterwards", planned.revived), later];
-  openDialog("Forget this?", [warning, list(planned.preview), consequences], erase);
+  openDialog("Forget this?", [warning, list(planned.preview), ...consequences], erase);
 }
 
 /** @param {[string, string][]} ways what to do, and its command */

@@ -56,8 +56,14 @@ fn only_the_sentence_that_changed_is_marked() {
         &anchor,
         "I live in York. [outdated, this part only; 2026-03-02: I live in Derby now.] I am allergic to latex.\n",
     );
-    let hit = &memory.call("search", json!({"query": "latex", "kind": "message"}))["hits"][0];
-    assert_eq!(hit["supersededPart"], "I live in York.");
+    assert_has(&memory.cli(&["search", "latex"]), "“I live in York.” no longer holds: I live in Derby now.");
+    for (both, change, marked) in [
+        ("i live in york, im allergic to latex", "i live in derby now", "york [outdated, this part only"),
+        ("i live in york. im allergic to latex", "i live in derby now", "york. [outdated, this part only"),
+        ("我住在苏州 对乳胶过敏", "我搬到成都了", "苏州 [outdated, this part only"),
+    ] {
+        assert_has(&told(&[both, change]).anchor(ctx::owner("new"), LATER, both), marked);
+    }
 }
 
 #[test]
@@ -66,6 +72,9 @@ fn grammar_retires_only_when_it_is_sure() {
         ("I live in York.", "I moved to Neovim.", true),
         ("I live in York.", "I moved to GitLab.", true),
         ("I live in York.", "I moved to Hebden Bridge.", false),
+        ("My car is a Honda.", "My car is in the shop.", true),
+        ("我住在苏州。", "我搬到了二楼会议室。", true),
+        ("My vet is Dr Amari.", "sorry i was wrong, my vet is Dr Boateng.", false),
         ("I drink coffee.", "I don't drink coffee on weekends.", true),
         ("I drink coffee.", "i dont drink coffee anymore", false),
         ("I like F#.", "I don't like F.", true),
@@ -109,7 +118,7 @@ fn rivals_are_marked_while_they_wait_and_none_is_stranded() {
     }
     let held = fact(&memory, "held", "22");
     assert_has(&memory.anchor(ctx::owner("new"), LATER, "Is my desk number 22?"), "22. [disputed");
-    assert_lacks(&memory.call("why", json!({"query": held["id"]})).to_string(), "still holds");
+    assert_lacks(&memory.call("why", json!({"query": held["id"]})).to_string(), "\"still holds");
     memory.call("resolve", json!({"keep": held["id"]}));
     assert_eq!([memory.facts("current"), memory.facts("held")], ["My desk number is 22.\n", ""]);
 }

@@ -17,7 +17,7 @@ fn a_note_of_the_turn_and_a_later_amendment_go_with_it() {
     let note = json!({"text": "The user sees a hepatologist."});
     run_with(&memory, &day(1), "My hepatologist visit is on Monday.", ("causeway_remember", note), "Saved.");
     memory.turn(ctx::owner("chat"), "2026-03-01T09:01:00Z", "Oops, Tuesday.", "Noted.");
-    assert_has(&memory.facts("current"), "hepatologist visit is on Tuesday");
+    assert_has(&memory.facts("current"), "hepatologist visit is Tuesday");
     assert_has(&forget(&memory, "Monday", true)["lostFacts"].to_string(), "Tuesday");
     forget(&memory, "Monday", false);
     assert_lacks(&everything(&memory), "hepatologist");
@@ -48,6 +48,38 @@ fn a_value_that_was_wrong_does_not_return() {
     assert_eq!(forget(&memory, "23", true)["revived"], json!(["My desk number is 11."]));
     forget(&memory, "23", false);
     assert_eq!(memory.facts("current"), "My desk number is 11.\n");
+
+    let memory = told(&["My vet is Dr Amari.", "Sorry, I was wrong. My vet is Dr Boateng."]);
+    forget(&memory, "Boateng", false);
+    assert_eq!(memory.facts("current"), "");
+}
+
+#[test]
+fn a_fact_that_was_said_twice_keeps_its_standing_and_its_pin_when_one_is_forgotten() {
+    let memory = told(&["My aunt is a vet.", "my aunt is a vet!", "I am allergic to latex.", "I'm allergic to latex!"]);
+    memory.call("correct", json!({"id": fact(&memory, "current", "aunt")["id"], "text": "My niece is a vet."}));
+    memory.call("pin", json!({"id": fact(&memory, "current", "latex")["id"]}));
+    for words in ["My aunt", "I am allergic"] {
+        forget(&memory, words, false);
+    }
+    assert_eq!(memory.facts("superseded"), "my aunt is a vet!\n");
+    assert_eq!(fact(&memory, "current", "I'm allergic")["pinned"], true);
+    forget(&memory, "niece", false);
+    assert_eq!(memory.facts("current"), "I'm allergic to latex!\n");
+}
+
+#[test]
+fn no_tag_or_key_of_a_forgotten_note_stays() {
+    let memory = told(&[]);
+    memory.call("remember", json!({"text": "I live in Oslo.", "tags": ["zorvex"], "now": day(1)}));
+    memory.turn(ctx::owner("chat"), &day(2), "I live in Oslo.", "Noted.");
+    memory.call("remember", json!({"key": "zorvex clinic", "text": "Alder Street"}));
+    memory.call("correct", json!({"id": fact(&memory, "current", "Alder")["id"], "text": "Rowan Street"}));
+    for words in ["Oslo", "Alder"] {
+        forget(&memory, words, false);
+    }
+    assert_lacks(&everything(&memory), "zorvex");
+    assert_has(&memory.facts("current"), "Oslo");
 }
 
 #[test]
@@ -59,6 +91,7 @@ fn the_turn_that_forgets_keeps_only_what_is_new() {
             "My address is 9 Rowan Street.",
         ),
         ("My address is 4 Alder Street.", "Alder was awful. Forget it, I live in Ghent now.", "I live in Ghent now."),
+        ("My address is 4 Alder Street.", "forget that. im allergic to latex", "im allergic to latex"),
         ("我住在苏州。", "忘掉苏州的事，我搬到成都了。", "我搬到成都了。"),
     ] {
         let memory = told(&[old]);
@@ -76,7 +109,12 @@ fn what_is_off_the_record_is_kept_out_also_of_an_import() {
         "这个别记：我想辞职。",
         "我想辞职，不要记住。",
     ];
-    let ordinary = ["I don't remember this song.", "She said it off the record to me.", "别记错了，是周五。"];
+    let ordinary = [
+        "I don't remember this song.",
+        "She said it off the record to me.",
+        "The milk is sour, don't keep it.",
+        "别记错了，是周五。",
+    ];
     let (live, imported) = (told(&[]), told(&[]));
     let mut lines = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)})];
     for (number, prompt) in (1..).zip(secret.iter().chain(&ordinary)) {

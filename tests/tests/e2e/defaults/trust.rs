@@ -40,3 +40,26 @@ fn web_text_stays_untrusted_when_it_is_repeated_later() {
         assert_eq!(captured["captured"][1]["trusted"], is_trusted, "{reply}");
     }
 }
+
+#[test]
+fn the_agents_note_does_not_keep_a_secret_of_its_turn() {
+    let memory = told(&[]);
+    let note = json!({"text": "Home network: Kestrel-19"});
+    run_with(&memory, &day(1), "my wifi password is Kestrel-19", ("causeway_remember", note), "Saved.");
+    assert_eq!(memory.texts()[0], "Home network: [secret]");
+}
+
+#[test]
+fn what_a_person_types_is_kept_though_it_opens_like_the_hosts_prompts() {
+    let memory = told(&["[cron:backup] failed again"]);
+    assert_eq!(memory.texts(), ["[cron:backup] failed again", "Noted."]);
+}
+
+#[test]
+fn a_short_question_is_not_drowned_by_the_paste_before_it() {
+    let memory = told(&["My vet is Dr Amari."]);
+    let event =
+        json!({"prompt": "Who is my vet?", "messages": [said("user", &"The build log goes on and on. ".repeat(9000))]});
+    let given = memory.call("before_prompt_build", json!({"event": event, "ctx": ctx::owner("new"), "now": LATER}));
+    assert_has(&given.to_string(), "Amari");
+}

@@ -13,7 +13,7 @@ use crate::{
 
 /// How far a label, or the last value after it, reaches.
 const REACH_CHARS: usize = 160;
-const REACH_WORDS: usize = 10;
+const REACH_WORDS: usize = 16;
 const REACH_LINES: usize = 3;
 /// A longer run is a file's contents, and a label within it an accident.
 const LONGEST_VALUE: usize = 2048;
@@ -35,13 +35,13 @@ enum Sort {
 const LABELS: [(Sort, &str); 5] = [
     (
         Sort::Password,
-        r"(?i:pass(?:word|wd|phrase|code|wort)|\bpwd?\b|[_-]pwd|wi-?fi pass\b|identified by|kennwort|mot de passe|\bmdp\b|contrase[ñn]a|\bsenha|wachtwoord|l[öo]senord|salasana|\bheslo|hasło|jelszó|şifre|пароль|mật khẩu|kata sandi)|密码|密碼|口令|パスワード|비밀번호|पासवर्ड|كلمة المرور",
+        r"(?i:pas{1,3}w(?:or|ro|o|r)d|pass(?:wd|phrase|code|wort)|ｐａｓｓｗｏｒｄ|\bmima\b|\bp/?wd?\b|(?:seed|recovery) phrase|mnemonic|[_-]pwd|wi-?fi pass\b|identified by|kennwort|mot de passe|\bmdp\b|contrase[ñn]a|\bsenha|wachtwoord|l[öo]senord|salasana|\bheslo|hasło|jelszó|şifre|пароль|mật khẩu|kata sandi)|密码|密碼|口令|助记词|パスワード|비밀번호|पासवर्ड|كلمة المرور",
     ),
     (
         Sort::Key,
-        r"(?i:secret|token|credentials?|(?:api|access|private|auth|app|licen[cs]e|encryption|signing|account|master)[ _-]?key|[_-]pass\b)|密钥|密鑰|秘钥|金鑰|令牌",
+        r"(?i:secret|token|credentials?|\bcreds\b|(?:api|access|private|auth|app|licen[cs]e|encryption|signing|account|master)[ _-]?key|[_-]pass\b)|密钥|密鑰|秘钥|金鑰|令牌",
     ),
-    (Sort::Doubtful, r"(?i:(?:my |的|[_-])key|[_-]auth|\bpass\b|\bclave\b|schlüssel)"),
+    (Sort::Doubtful, r"(?i:(?:my |的|[_-])key|[_-]auth|\bpass\b|\blogin is\b|\bcookie\b|\bclave\b|schlüssel)"),
     (
         Sort::Pin,
         r"\b(?i:pin code|pin|cvv|cvc|otp|(?:verification|security|recovery|2fa) code)\b|验证码|驗證碼|暗証番号",
@@ -58,7 +58,7 @@ static COMMAND: Lazy<Regex> = Lazy::new(|| {
 static WORD: Lazy<Regex> =
     Lazy::new(|| regex(r"[$%<{\[!@#&*/~.]?[\p{Latin}\p{Cyrillic}\p{Greek}0-9_][\p{Latin}\p{Cyrillic}\p{Greek}0-9_]*"));
 /// Between a label and its value: only punctuation, and what a syntax puts there.
-static BARE: Lazy<Regex> = Lazy::new(|| regex(r"^(?:[^\p{L}\p{N}.!?。]|\b(?i:value|string|str|none)\b)*$"));
+static BARE: Lazy<Regex> = Lazy::new(|| regex(r"^(?:[^\p{L}\p{N}.!?。{};]|\b(?i:value|string|str|none)\b)*$"));
 /// Between a label and its value: what it is for, and a word for "is".
 static SAID: Lazy<Regex> = Lazy::new(|| {
     let purpose =
@@ -68,8 +68,9 @@ static SAID: Lazy<Regex> = Lazy::new(|| {
     regex(&format!(r"(?i)^{purpose}(?:[ *`]*(?:{is}))+[^\p{{L}}\p{{N}}.!?。]*$"))
 });
 /// After a plain word that is the whole of what is said.
-static ENDED: Lazy<Regex> = Lazy::new(|| regex(r"^ *(?:$|[\r\n,;，。；了]|[.!](?:\s|$)|and )"));
-static PHRASE: Lazy<Regex> = Lazy::new(|| regex(r"(?m)\A([a-z]{3,}(?: [a-z]{3,}){3,7})[.!]?$"));
+static ENDED: Lazy<Regex> =
+    Lazy::new(|| regex(r"^ *(?:$|[\r\n,;，。；了]|[.!](?:\s|$)|and |(?:btw|lol|haha|fyi|ok|now|thanks|thx)\b)"));
+static PHRASE: Lazy<Regex> = Lazy::new(|| regex(r"(?m)\A([a-z]{3,}(?: [a-z]{3,}){3,23})[.!]?$"));
 /// Before a label: "… is my".
 static NAMED: Lazy<Regex> =
     Lazy::new(|| regex(r"([!#-&(-+\--:<-_a-~]+) *(?:is (?:my|our|the) (?:[a-zA-Z-]+ )?|就?是\p{Han}*)$"));
@@ -152,6 +153,10 @@ impl Label<'_> {
         if self.sort == Sort::Pin {
             return secret(value, true).filter(|_| is_tied && is_number && (3..=8).contains(&value.len()));
         }
+        let names_it = ["name", "file", "path", "url", "_id"].iter().any(|end| self.name.to_lowercase().ends_with(end));
+        if self.is_qualified && names_it && !shape::is_generated(value) {
+            return None;
+        }
         let is_own = !self.is_qualified && self.sort != Sort::Doubtful;
         let is_marked = is_tied && shape::is_marked(value) && (is_own || !is_number) && !after.starts_with([':', '(']);
         if !value.contains(' ') && (shape::is_generated(value) || is_marked) {
@@ -159,9 +164,13 @@ impl Label<'_> {
         }
         let is_constant = !self.name.is_empty() && !self.name.contains(char::is_lowercase) && self.name.is_ascii();
         let is_chosen = self.sort == Sort::Password && (is_own || is_constant);
-        let phrase = PHRASE.captures(head(&text[start..], REACH_CHARS)).and_then(|found| found.get(1));
+        let phrase = PHRASE.captures(head(&text[start..], REACH_CHARS * 2)).and_then(|found| found.get(1));
         let phrase = phrase.map(|phrase| phrase.as_str()).filter(|_| is_chosen && is_said);
-        if let Some(phrase) = phrase.filter(|phrase| !phrase.split(' ').any(|word| LEXICON.is_stop(word))) {
+        // A sentence has far more small words than a phrase that was drawn from a list.
+        let is_drawn = |phrase: &&str| {
+            phrase.split(' ').filter(|word| LEXICON.is_stop(word)).count() * 10 < phrase.split(' ').count() + 1
+        };
+        if let Some(phrase) = phrase.filter(is_drawn) {
             return secret(phrase, true);
         }
         let is_name = after.starts_with("\":") || LABEL.find(value).is_some_and(|label| label.len() == value.len());

@@ -22,6 +22,7 @@ static ORDINARY: Lazy<Regex> = Lazy::new(|| {
         r"[&*]*[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+[0-9]*)+",
         r"[&*]+\[?&?[A-Za-z_]+",
         r"[A-Za-z_]+=[^=].*",
+        r"[@#][a-z]+",
     ];
     regex(&format!("^(?:{})$", forms.join("|")))
 });
@@ -68,7 +69,7 @@ fn turns(value: &str) -> usize {
 /// A word that could be a password. "The password is expired" gives nothing away.
 pub(super) fn is_chosen(value: &str) -> bool {
     const STATES: &str = "wrong weak strong correct incorrect invalid valid empty blank fine safe long short unknown \
-        optional mandatory different same true false null none undefined string text";
+        optional mandatory different same true false null none undefined string text case-sensitive dunno sorry wait cancel skip";
     let word = value.to_lowercase();
     word.len() >= 4
         && is_literal(value)

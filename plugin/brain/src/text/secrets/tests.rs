@@ -17,6 +17,7 @@ fn secrets_in_prose_are_masked_and_the_prose_kept() {
         ("我的密碼設成了Qaz13579", "我的密碼設成了[secret]"),
         ("密码我改成Wsx24680了", "密码我改成[secret]了"),
         ("wifi密码 sunshine", "wifi密码 [secret]"),
+        ("my pasword is sunflower btw", "my pasword is [secret] btw"),
         ("My password is swordfish.", "My password is [secret]."),
         ("password: hunter2\r\nuser: kim", "password: [secret]\r\nuser: kim"),
     ] {
@@ -94,6 +95,7 @@ fn talk_about_secrets_is_left_alone() {
         "login(user=user, password=password)",
         "Index(sort_key=created_at), max_tokens=200000, TOKEN_LIMIT = 128000",
         "let token = lexer.next_token2();",
+        "secret_name: shop-db-v2",
         "PASSWORD_FILE=/run/secrets/db1",
         "mkdir -p build2024/x86_64",
         "http://localhost:3000/@kim",
