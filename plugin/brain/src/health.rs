@@ -66,11 +66,16 @@ impl Health {
     pub fn track<T>(&self, area: Area, result: Result<T>) -> Result<T> {
         match &result {
             Ok(_) => self.clear(area),
-            // Background work that the closing cut short is taken up at the next start.
-            Err(Error::Closed) => {}
-            Err(error) => self.fail(area, &error.to_string()),
+            Err(error) => self.note(area, error),
         }
         result
+    }
+
+    pub fn note(&self, area: Area, error: &Error) {
+        // Background work that the closing cut short is taken up at the next start.
+        if !matches!(error, Error::Closed) {
+            self.fail(area, &error.to_string());
+        }
     }
 
     pub fn clear(&self, area: Area) {

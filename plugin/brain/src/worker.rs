@@ -163,8 +163,7 @@ impl Brain {
         let extracted = self.extraction_step()?;
         let Some(embedding) = self.worker.embedding.try_lock_until(deadline) else { return Ok(extracted) };
         // Without a model the vectors wait, and all else goes on.
-        let embedded =
-            self.embed_some(deadline).inspect_err(|error| self.health.fail(Area::Embedding, &error.to_string()));
+        let embedded = self.embed_some(deadline).inspect_err(|error| self.health.note(Area::Embedding, error));
         MutexGuard::unlock_fair(embedding);
         Ok(extracted || embedded.unwrap_or(false))
     }
