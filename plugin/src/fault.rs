@@ -1,6 +1,6 @@
 //! An error as it crosses the boundary: a stable code, and a message with no secret in it.
 
-use causeway_brain::{Error, text};
+use causeway_core::{Error, text};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -46,11 +46,12 @@ impl From<Error> for Fault {
             Error::NotFound(_) => Code::NotFound,
             Error::Denied(_) => Code::Denied,
             Error::TooLarge { .. } => Code::TooLarge,
-            Error::Database(_) | Error::File { .. } => Code::Storage,
+            Error::Database(..) | Error::File { .. } => Code::Storage,
             Error::NewerFormat { .. } => Code::NewerFormat,
             Error::Model(_) => Code::Model,
             Error::Closed | Error::Internal(_) => Code::Internal,
         };
-        Self::new(code, error.to_string())
+        let advice = if error.suggests_damage() { "; run `causeway doctor --fix`" } else { "" };
+        Self::new(code, format!("{error}{advice}"))
     }
 }

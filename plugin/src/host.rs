@@ -2,17 +2,16 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use causeway_brain::{
-    Brain, Caller, Config, Environment, Error, OpenBrain, Report,
-    review::{Job, Reach},
-};
-use jiff::Timestamp;
+use causeway_brain::{Brain, Environment, Reach};
+use causeway_core::{Caller, Config, Error};
+use causeway_wire::{Job, Problem};
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Fault, methods,
-    openclaw::{Install, Models, Sessions, ToolPolicy, diagnose},
+    Fault,
+    openclaw::{Install, Models, Sessions, ToolPolicy, diagnose, heavy_memory_file},
 };
 
 /// The process that the library lives in.
@@ -40,7 +39,7 @@ impl Surroundings {
 }
 
 pub struct Host {
-    brain: Arc<OpenBrain>,
+    brain: Arc<Brain>,
     pub(crate) sessions: Sessions,
     pub(crate) policy: ToolPolicy,
     /// None unless it is OpenClaw that lends its models.
@@ -79,34 +78,31 @@ impl Host {
         Ok((config, environment))
     }
 
-    pub fn brain(&self) -> &Brain {
+    pub(crate) fn brain(&self) -> &Brain {
         &self.brain
     }
 
-    /// The one diagnosis, for every face: what the brain knows of itself, and what in OpenClaw keeps it from working.
-    pub fn status(&self, caller: &Caller, now: Timestamp) -> Result<Report, Error> {
-        let mut report = self.brain.status(caller, now)?;
+    pub fn config(&self) -> &Config {
+        self.brain.config()
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        self.brain.zone()
+    }
+
+    /// What in OpenClaw keeps memory from working, or makes it dear.
+    pub(crate) fn problems(&self, caller: &Caller) -> Vec<Problem> {
         // Read anew, since it may have been mended or broken since the brain was opened.
-        let install = self.state_dir.as_ref().filter(|_| report.whole.is_some()).and_then(|state_dir| {
+        let install = self.state_dir.as_ref().and_then(|state_dir| {
             Install::find().ok().filter(|install| install.state_dir == *state_dir && !install.config.is_null())
         });
-        report.problems.extend(install.iter().flat_map(|install| diagnose::problems(install, &self.brain.config)));
-        report.problems.sort_by_key(|problem| problem.advisory);
-        Ok(report)
+        let of_install = install.iter().flat_map(|install| diagnose::problems(install, self.config()));
+        heavy_memory_file(self.config(), caller).into_iter().chain(of_install).collect()
     }
 
     /// A job as the host's loader takes it.
-    pub fn addressed(&self, job: &Job) -> Value {
+    pub(crate) fn addressed(&self, job: &Job) -> Value {
         self.models.as_ref().map_or_else(|| serde_json::json!(job), |models| models.addressed(job))
-    }
-
-    /// Runs a method.
-    pub fn call(&self, method: &str, request_json: &str) -> Result<Value, Fault> {
-        methods::call(self, method, request_json)
-    }
-
-    pub fn ask(&self, method: &str, request: Value) -> Result<Value, Fault> {
-        self.call(method, &request.to_string())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use causeway_brain::{Problem, RUNTIME};
+use causeway_brain::RUNTIME;
 use napi::{Env, bindgen_prelude::Object};
 use napi_derive::napi;
 use once_cell::sync::OnceCell;
@@ -120,12 +120,8 @@ impl LazyHost {
             Err(fault)
                 if self.is_owners_prompt(method, request) && !self.is_announced.swap(true, Ordering::Relaxed) =>
             {
-                let problem = Problem::new(
-                    "open",
-                    format!("Its file cannot be opened: {fault}."),
-                    "Run `openclaw causeway doctor`.",
-                );
-                Ok(json!({"prependContext": causeway_brain::notice(&problem)}))
+                let problem = format!("Its file cannot be opened: {fault}. Run `openclaw causeway doctor`.");
+                Ok(json!({"prependContext": causeway_brain::not_saving(&problem)}))
             }
             Err(fault) => Err(fault),
         }

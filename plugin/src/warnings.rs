@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, io::Write};
 
-use causeway_brain::text;
+use causeway_core::text;
 use parking_lot::Mutex;
 
 /// That wait for a host. Beyond this the oldest go.

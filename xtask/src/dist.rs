@@ -13,13 +13,27 @@ use xshell::{Shell, cmd};
 
 use crate::{built, cargo, licences, root, target, tools};
 
-/// The whole workspace, as the tests build it, so that features unify the same way and nothing is built twice.
-pub fn build(sh: &Shell) -> Result<()> {
-    Ok(cargo(sh).args(["build", "--release", "--workspace"]).run()?)
+#[derive(Clone, Copy)]
+pub enum Build {
+    Optimised,
+    /// Our own crates are not optimised. Their dependencies are those of the other build.
+    Quick,
 }
 
-pub fn folder(sh: &Shell) -> Result<PathBuf> {
-    build(sh)?;
+impl Build {
+    /// Every command names the same packages, so that features unify the same way and nothing is built twice.
+    pub fn cargo<'a>(self, sh: &'a Shell, command: &str) -> xshell::Cmd<'a> {
+        let cargo =
+            cargo(sh).args([command, "--release", "--workspace", "--exclude=xtask", "--exclude=causeway-bench"]);
+        match self {
+            Self::Optimised => cargo,
+            Self::Quick => cargo.args(["--config", "xtask/quick.toml"]),
+        }
+    }
+}
+
+pub fn folder(sh: &Shell, build: Build) -> Result<PathBuf> {
+    build.cargo(sh, "build").run()?;
     let library = format!("{DLL_PREFIX}causeway{DLL_SUFFIX}");
     let mut contents = BTreeMap::from([
         (PathBuf::from(&library), target().join("release").join(&library)),

@@ -14,11 +14,14 @@ use std::{
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
+use crate::dist::Build;
+
 const HELP: &str = "\
 cargo xtask demo [ARGS]       replay a few weeks of conversation through the real library; ARGS go to host-shim
 cargo xtask install [ARGS]    build the package and put it into OpenClaw; ARGS go to `causeway setup`
 cargo xtask dist [--quick]    build dist/causeway and, unless --quick, its npm tarball
 cargo xtask test [FILTER]     install the test tools, then run every lint and test; or only the tests that match
+cargo xtask quick [FILTER]    build without optimising, then run the fast tests; or only the tests that match
 cargo xtask bench FOLDER      measure recall and speed on a folder of histories; --help lists its options
 cargo xtask generate          rewrite the C header and the manifest's schema from the code";
 
@@ -28,21 +31,25 @@ fn main() -> Result<()> {
     let sh = &shell()?;
     match args[..] {
         ["demo", ref args @ ..] => {
-            dist::folder(sh)?;
+            dist::folder(sh, Build::Optimised)?;
             let shim = built("host-shim");
             Ok(cmd!(sh, "{shim} examples/demo.jsonl --config examples/config/demo.json {args...}").run()?)
         }
         ["install", ref args @ ..] => install(sh, args),
-        ["dist"] => dist::folder(sh).and_then(|_| dist::tarball(sh)),
-        ["dist", "--quick"] => dist::folder(sh).map(drop),
+        ["dist"] => dist::folder(sh, Build::Optimised).and_then(|_| dist::tarball(sh)),
+        ["dist", "--quick"] => dist::folder(sh, Build::Optimised).map(drop),
         ["test", ref filters @ ..] => test::run(sh, filters),
+        ["quick", ref filters @ ..] => test::quick(sh, filters),
         ["bench", ref args @ ..] => {
             tools::node_packages(sh)?;
-            dist::folder(sh)?;
+            dist::folder(sh, Build::Optimised)?;
+            cargo(sh).args(["build", "--release", "--workspace", "--exclude=xtask", "--bin=bench"]).run()?;
             let (bench, _as_typed) = (built("bench"), sh.push_dir(std::env::current_dir()?));
             Ok(cmd!(sh, "{bench} {args...}").run()?)
         }
-        ["generate"] => dist::build(sh).and_then(|()| generate::write(sh)),
+        ["generate"] => {
+            Build::Optimised.cargo(sh, "build").run().map_err(Into::into).and_then(|()| generate::write(sh))
+        }
         [] | ["help" | "--help" | "-h"] => {
             println!("{HELP}");
             Ok(())
@@ -52,7 +59,7 @@ fn main() -> Result<()> {
 }
 
 fn install(sh: &Shell, args: &[&str]) -> Result<()> {
-    let causeway = dist::folder(sh)?.join(format!("causeway{EXE_SUFFIX}"));
+    let causeway = dist::folder(sh, Build::Optimised)?.join(format!("causeway{EXE_SUFFIX}"));
     // Set-up asks questions, and xshell would close its input.
     let status = std::process::Command::new(causeway).arg("setup").args(args).status()?;
     std::process::exit(status.code().unwrap_or(1))

@@ -1,95 +1,54 @@
-//! An open brain: its file, its shelves and its background work. The methods that the faces call are
-//! defined beside what they do, in `impl Brain` blocks.
+//! The facade. Each method hands its work to the layer that does it.
 
 use std::{
-    collections::HashMap,
-    panic::{self, AssertUnwindSafe},
-    path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    collections::{BTreeSet, HashMap},
+    path::Path,
+    sync::{Arc, Weak, atomic::Ordering},
+    time::Instant,
 };
 
+use causeway_core::{Caller, Config, Error, FactId, Result};
+use causeway_dream as dream;
+use causeway_learn as learn;
+use causeway_learn::{Captured, Draft, Turn};
+use causeway_recall as recall;
+use causeway_recall::{PastPrompt, Prompt, Recalled, Replayed};
+use causeway_store::{Stage, Store, resolve};
+use causeway_transfer as transfer;
+use causeway_transfer::import::{self, Importer, Watcher};
+use causeway_wire::*;
 use jiff::{Timestamp, tz::TimeZone};
 use once_cell::sync::Lazy;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
 use crate::{
-    Config, Error, Result,
-    anchor::Injections,
-    audience::Scope,
-    capture::Unsaved,
-    embed::Embedder,
-    guardian::{self, Guardian},
-    health::Health,
-    shelf::{Shelves, View},
-    store::{Db, Store},
+    engine::{Engine, Environment, validate},
+    provider, status, turn, upkeep,
     worker::Worker,
 };
 
-/// What a brain needs to know of the process that it lives in.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Environment {
-    /// Where ONNX Runtime and the default model are shipped.
-    pub package: PathBuf,
-    /// Where downloads go.
-    pub downloads: PathBuf,
-    /// Whether to work in the background and keep schedules. A command that exits at once does not.
-    pub resident: bool,
-    /// Whose messages the host can take to a model.
-    pub reach: crate::review::Reach,
-}
-
-/// A database file and what is in RAM of it. Both are replaced when the file is.
-pub(crate) struct Attached {
-    pub store: Store,
-    shelves: Shelves,
-}
-
+/// An open brain. Dropping it ends its background work.
 pub struct Brain {
-    pub config: Config,
-    pub zone: TimeZone,
-    pub path: PathBuf,
-    pub environment: Environment,
-    pub(crate) embedder: Arc<Embedder>,
-    pub(crate) health: Health,
-    pub(crate) worker: Worker,
-    pub(crate) guardian: Guardian,
-    pub(crate) unsaved: Unsaved,
-    pub(crate) injections: Injections,
-    pub(crate) erased: crate::forget::Erased,
-    model: i64,
-    me: Weak<Self>,
-    attached: RwLock<Option<Arc<Attached>>>,
-    /// The time that a replay last gave. Schedules then follow it, and not the wall clock.
-    replay_time: Mutex<Option<Timestamp>>,
+    engine: Arc<Engine>,
+    worker: Arc<Worker>,
 }
 
-/// A share in an open brain. Dropping the last one ends its background work.
-pub struct OpenBrain(Arc<Brain>);
-
-impl std::ops::Deref for OpenBrain {
-    type Target = Brain;
-    fn deref(&self) -> &Brain {
-        &self.0
-    }
-}
-
-impl Drop for OpenBrain {
+impl Drop for Brain {
     fn drop(&mut self) {
         self.worker.stop();
-        if let Err(error) = self.save_pending() {
+        if let Err(error) = self.engine.save_pending() {
             log::error!("closing the brain: {error}");
         }
-        self.attached.write().take();
+        self.store().detach();
     }
 }
 
 impl Brain {
     /// Opens the brain, or joins it if this process has it open with the same settings.
-    pub fn open(config: Config, environment: Environment) -> Result<Arc<OpenBrain>> {
-        static OPEN: Lazy<Mutex<HashMap<String, Weak<OpenBrain>>>> = Lazy::new(Mutex::default);
-        config.validate()?;
-        let path = config.path.as_deref().ok_or_else(|| Error::Config("path: no file is named".into()))?;
-        let path = crate::store::resolve(path)?;
+    pub fn open(config: Config, environment: Environment) -> Result<Arc<Self>> {
+        static OPEN: Lazy<Mutex<HashMap<String, Weak<Brain>>>> = Lazy::new(Mutex::default);
+        validate(&config)?;
+        let path = resolve(config.path.as_deref().ok_or_else(|| Error::Config("path: no file is named".into()))?)?;
         if path.is_dir() {
             return Err(Error::Config(format!("path: {} is a folder; name a file in it", path.display())));
         }
@@ -99,143 +58,311 @@ impl Brain {
         if let Some(brain) = slot.upgrade() {
             return Ok(brain);
         }
-        let (zone, embedder) = (config.zone()?, Embedder::shared(&config.embedding, &environment)?);
-        let brain = Arc::new_cyclic(|me| Self {
-            model: embedder.model.id(),
-            health: Health::default(),
-            worker: Worker::default(),
-            guardian: Guardian::default(),
-            unsaved: Unsaved::default(),
-            injections: Injections::default(),
-            erased: Default::default(),
-            me: me.clone(),
-            attached: RwLock::default(),
-            replay_time: Mutex::default(),
-            config,
-            zone,
-            path,
-            environment,
-            embedder,
-        });
-        if brain.attached()?.store.read(crate::forget::is_mask_due).unwrap_or_default() {
-            // Before anything is recalled. If this fails it stays due, and the guardian tries again.
-            drop(brain.health.track(crate::health::Area::Guardian, brain.scrub_if_due(Timestamp::now())));
-        }
-        if brain.environment.resident {
-            Worker::start(&brain);
-        }
-        let brain = Arc::new(OpenBrain(brain));
+        let engine = Arc::new(Engine::open(config, path, environment)?);
+        upkeep::finish_upgrade(&engine.store);
+        let brain = Arc::new(Self { worker: Worker::start(engine.clone()), engine });
         *slot = Arc::downgrade(&brain);
         Ok(brain)
     }
 
-    /// The folder that holds the brain, its backups and, by default, its vault.
-    pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
+    fn store(&self) -> &Store {
+        &self.engine.store
     }
 
-    /// Hands the schedules over to a replay's clock.
-    pub fn replay_at(&self, now: Timestamp) {
-        *self.replay_time.lock() = Some(now);
+    /// For what only the owner may do.
+    fn for_owner(&self, caller: &Caller) -> Result<&Engine> {
+        caller.administers(self.config()).map(|()| &*self.engine)
     }
 
-    pub(crate) fn is_replaying(&self) -> bool {
-        self.replay_time.lock().is_some()
+    /// The same, for work that must see the turns that still wait for the disk.
+    fn saved(&self, caller: &Caller, dry_run: bool) -> Result<&Store> {
+        let engine = self.for_owner(caller)?;
+        if dry_run { Ok(&engine.store) } else { engine.save_pending().map(|()| &*engine.store) }
     }
 
-    pub(crate) fn shared(&self) -> Arc<Self> {
-        self.me.upgrade().expect("a brain lives in an Arc")
+    pub fn config(&self) -> &Config {
+        &self.store().config
     }
 
-    /// The file that is at the brain's path now, which a restore may have changed.
-    pub(crate) fn attached(&self) -> Result<Arc<Attached>> {
-        let in_place =
-            |attached: &Option<Arc<Attached>>| attached.clone().filter(|attached| attached.store.is_in_place());
-        if let Some(attached) = in_place(&self.attached.read()) {
-            return Ok(attached);
-        }
-        let mut attached = self.attached.write();
-        if let Some(attached) = in_place(&attached) {
-            return Ok(attached);
-        }
-        if self.worker.is_stopped() {
-            return Err(Error::Closed);
-        }
-        let store = guardian::open(&self.path, attached.as_ref().map(|old| &old.store))
-            .or_else(|error| error.is_refusal_to_write().then(|| Store::frozen(&self.path)).flatten().ok_or(error))?;
-        let opened = Attached { store, shelves: Shelves::default() };
-        if guardian::apply_forgotten(self, &opened)? {
-            // If this fails it stays due, and the guardian tries again.
-            drop(opened.store.scrub());
-        }
-        drop(self.watch(self.read_news(&opened.store)));
-        Ok(attached.insert(Arc::new(opened)).clone())
+    pub fn zone(&self) -> &TimeZone {
+        &self.store().zone
     }
 
-    /// Reads one snapshot.
-    pub(crate) fn read<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let attached = self.attached()?;
-        self.watch(attached.store.read(|db| work(&Transaction { db, brain: self, shelves: &attached.shelves })))
+    pub fn path(&self) -> &Path {
+        &self.store().path
     }
 
-    /// Writes in one transaction. A view taken inside sees what has been written so far.
-    pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let result = self.write_to(&*self.attached()?, work);
-        // SQLite opens an unwritable file read-only, and only a new connection sees that this has changed.
-        if result.as_ref().is_err_and(Error::is_read_only) {
-            self.attached.write().take();
-        }
-        result
+    pub fn environment(&self) -> &Environment {
+        &self.engine.environment
     }
 
-    pub(crate) fn write_to<T>(&self, attached: &Attached, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let mut before = i64::MAX;
-        let result = attached.store.write(|db| {
-            before = db.last_change()?;
-            // The shelves must go back before the next writer can see what this one did.
-            let access = Transaction { db, brain: self, shelves: &attached.shelves };
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(&access)));
-            if !matches!(outcome, Ok(Ok(_))) {
-                attached.shelves.roll_back_to(before);
-            }
-            outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
-        });
-        self.watch(result.inspect_err(|_| attached.shelves.roll_back_to(before)))
+    // Turns
+
+    /// All that goes with a turn's prompt. It never fails, and never outlasts the deadline.
+    pub fn before_prompt(&self, caller: &Caller, prompt: Prompt, now: Timestamp) -> Recalled {
+        turn::before_prompt(&self.engine, caller, prompt, now)
     }
 
-    /// Reads one scope.
-    pub(crate) fn view<T>(&self, scope: &Scope, work: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        self.read(|access| work(&access.view(scope)))
+    pub fn replay(&self, caller: &Caller, past: Vec<PastPrompt>) -> Vec<Option<Replayed>> {
+        self.engine.anchors.replay(caller, past)
     }
 
-    /// Writes in one scope.
-    pub(crate) fn edit<T>(&self, scope: &Scope, work: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        self.write(|access| work(&access.view(scope)))
+    /// When this returns without error, the turn is on disk.
+    pub fn capture(&self, caller: &Caller, turn: Turn, now: Timestamp) -> Result<Captured> {
+        turn::capture(&self.engine, caller, turn, now)
     }
 
-    pub(crate) fn watch<T>(&self, result: Result<T>) -> Result<T> {
-        if result.as_ref().is_err_and(Error::suggests_damage) {
-            self.worker.call_guardian();
-        }
-        result
-    }
-}
-
-/// A transaction that is not yet tied to a scope.
-pub(crate) struct Transaction<'a> {
-    pub db: &'a Db<'a>,
-    brain: &'a Brain,
-    shelves: &'a Shelves,
-}
-
-impl Transaction<'_> {
-    pub fn view<'a>(&'a self, scope: &'a Scope) -> View<'a> {
-        let Brain { config, zone, model, .. } = self.brain;
-        View { db: self.db, scope, config, zone, model: *model, shelf: self.shelves.get(scope) }
+    pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
+        self.engine.inbox.capture_later(caller, run, draft);
     }
 
-    /// Every scope that has any memory.
-    pub fn scopes(&self) -> Result<std::collections::BTreeSet<Scope>> {
-        Ok(self.db.origins()?.iter().map(|(_, origin)| self.brain.config.scope(origin)).collect())
+    pub fn ingest(&self, caller: &Caller, request: Ingest) -> Result<Ingested> {
+        self.engine.inbox.ingest(caller, request)
+    }
+
+    // Reading
+
+    pub fn search(&self, caller: &Caller, request: &Search, now: Timestamp) -> Result<Found> {
+        recall::search(&self.engine.finder, caller, request, now)
+    }
+
+    pub fn preview(&self, caller: &Caller, request: Preview, now: Timestamp) -> Result<Anchor> {
+        recall::preview(
+            &self.engine.finder,
+            caller,
+            &Prompt { text: request.prompt, previous: request.previous, ..Prompt::default() },
+            now,
+        )
+    }
+
+    pub fn last_anchor(&self, caller: &Caller) -> Result<AnchorLines> {
+        self.engine.anchors.last_anchor(caller)
+    }
+
+    pub fn think(&self, caller: &Caller, request: Think, now: Timestamp) -> Result<Thought> {
+        recall::think(&self.engine.finder, caller, request, now)
+    }
+
+    pub fn eval(&self, caller: &Caller, request: &Eval, now: Timestamp) -> Result<Evaluated> {
+        recall::eval(&self.engine.finder, caller, request, now)
+    }
+
+    pub fn why(&self, caller: &Caller, request: &Why, now: Timestamp) -> Result<Explanation> {
+        recall::why(&self.engine.finder, caller, request, now)
+    }
+
+    pub fn facts(&self, caller: &Caller, request: &Facts) -> Result<FactList> {
+        recall::facts(self.store(), caller, request)
+    }
+
+    pub fn get(&self, caller: &Caller, request: &Get) -> Result<Item> {
+        recall::get(self.store(), caller, &request.id)
+    }
+
+    pub fn history(&self, caller: &Caller, request: &History, now: Timestamp) -> Result<FactList> {
+        recall::history(&self.engine.finder, caller, &request.query, now)
+    }
+
+    pub fn profile(&self, caller: &Caller, request: &ProfileOf) -> Result<Profiles> {
+        recall::profile(self.store(), caller, request.subject.as_deref())
+    }
+
+    pub fn conflicts(&self, caller: &Caller) -> Result<Conflicts> {
+        recall::conflicts(self.store(), caller)
+    }
+
+    pub fn log(&self, caller: &Caller, request: &Log) -> Result<LogLines> {
+        recall::log(self.store(), caller, request)
+    }
+
+    pub fn timeline(&self, caller: &Caller, request: &Browse) -> Result<Timeline> {
+        recall::timeline(self.store(), caller, request)
+    }
+
+    pub fn webs(&self, caller: &Caller, around: Option<FactId>) -> Result<Webs> {
+        recall::webs(self.store(), caller, around)
+    }
+
+    /// The agents that have memory, with one name for a pool.
+    pub fn agents(&self, caller: &Caller) -> Result<BTreeSet<String>> {
+        Ok(self
+            .for_owner(caller)?
+            .store
+            .read_whole(|whole| whole.scopes())?
+            .into_iter()
+            .map(|scope| scope.agent)
+            .collect())
+    }
+
+    pub fn status(&self, caller: &Caller, now: Timestamp) -> Result<Report> {
+        status::status(&self.engine, caller, now)
+    }
+
+    // Changing
+
+    pub fn remember(&self, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
+        learn::remember(self.store(), caller, request, now)
+    }
+
+    pub fn correct(&self, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
+        learn::correct(self.store(), caller, request, now)
+    }
+
+    pub fn pin(&self, caller: &Caller, request: &Pin) -> Result<FactList> {
+        learn::pin(self.store(), caller, request)
+    }
+
+    pub fn resolve(&self, caller: &Caller, request: &Resolve) -> Result<FactList> {
+        learn::resolve(self.store(), caller, request)
+    }
+
+    pub fn forget(&self, caller: &Caller, request: &Forget, now: Timestamp) -> Result<Forgotten> {
+        upkeep::forget(&self.engine, caller, request, now)
+    }
+
+    // Review
+
+    pub fn review_lease(&self, caller: &Caller, urgent: bool, now: Timestamp) -> Result<Option<Job>> {
+        provider::lease(&self.for_owner(caller)?.review, urgent, now)
+    }
+
+    pub fn review_submit(&self, caller: &Caller, job: &str, answer: &Answer, now: Timestamp) -> Result<Reviewed> {
+        self.for_owner(caller)?.review.submit(job, answer, now)
+    }
+
+    pub fn review_list(&self, caller: &Caller, request: &ListWaiting) -> Result<Listing> {
+        self.engine.review.list(caller, request)
+    }
+
+    pub fn review_apply(&self, caller: &Caller, request: &ApplyReply) -> Result<Reviewed> {
+        self.engine.review.apply(caller, &request.reply)
+    }
+
+    pub fn review_commit(&self, caller: &Caller, request: &CommitVerdicts) -> Result<Committed> {
+        self.engine.review.commit(caller, request.allow_ungated)
+    }
+
+    pub fn review_estimate(&self, caller: &Caller, request: &ReviewRun, now: Timestamp) -> Result<Estimate> {
+        self.engine.review.estimate(caller, request, now)
+    }
+
+    /// A job that `lent` does not answer goes to the provider of the settings.
+    pub fn review_run(
+        &self,
+        caller: &Caller,
+        request: &ReviewRun,
+        mut lent: impl FnMut(&Job, &Ran) -> Option<Answer>,
+        now: Timestamp,
+    ) -> Result<Ran> {
+        let ask = |job: &Job, ran: &Ran| lent(job, ran).unwrap_or_else(|| provider::ask(&self.config().review, job));
+        self.engine.review.run(caller, request, now, ask)
+    }
+
+    // Dreams
+
+    pub fn dream(&self, caller: &Caller, request: &DreamNow, now: Timestamp) -> Result<Dreamt> {
+        dream::dream(self.saved(caller, request.dry_run)?, caller, request, now)
+    }
+
+    pub fn write_vault(&self, caller: &Caller, request: &WriteVault, now: Timestamp) -> Result<Written> {
+        dream::write_vault(self.saved(caller, request.dry_run)?, caller, request, now)
+    }
+
+    pub fn archive(&self, caller: &Caller, request: &Archive, now: Timestamp) -> Result<Archived> {
+        dream::archive(self.saved(caller, request.dry_run)?, caller, request, now)
+    }
+
+    pub fn briefing(&self, caller: &Caller, now: Timestamp) -> Result<Briefing> {
+        recall::briefing(self.store(), caller, now)
+    }
+
+    pub fn runs(&self, caller: &Caller, request: &LatestRuns) -> Result<AfterActions> {
+        dream::runs(self.store(), caller, request)
+    }
+
+    pub fn make_skill(&self, caller: &Caller, request: &MakeSkill) -> Result<Skill> {
+        dream::make_skill(self.store(), caller, request)
+    }
+
+    // Import and export
+
+    /// `more` are the formats that the engine does not know itself.
+    pub fn import(
+        &self,
+        caller: &Caller,
+        request: &Import,
+        more: &[&dyn Importer],
+        watcher: &dyn Watcher,
+        now: Timestamp,
+    ) -> Result<Imported> {
+        import::import(&self.engine.inbox, caller, request, more, watcher, now)
+    }
+
+    /// A full disk must not keep anyone from taking their memory elsewhere.
+    fn exportable(&self, caller: &Caller) -> Result<&Store> {
+        self.for_owner(caller)?
+            .save_pending()
+            .unwrap_or_else(|error| log::warn!("the export lacks the turns that wait for the disk: {error}"));
+        Ok(self.store())
+    }
+
+    pub fn export(
+        &self,
+        caller: &Caller,
+        output: impl std::io::Write,
+        name: &Path,
+        now: Timestamp,
+    ) -> Result<Exported> {
+        transfer::export(self.exportable(caller)?, caller, output, name, now)
+    }
+
+    pub fn export_to(&self, caller: &Caller, request: &Export, now: Timestamp) -> Result<Exported> {
+        transfer::export_to(self.exportable(caller)?, caller, &request.path, now)
+    }
+
+    // Upkeep
+
+    pub fn back_up(&self, caller: &Caller, request: &MakeBackup) -> Result<Backup> {
+        upkeep::back_up(self.for_owner(caller)?, request)
+    }
+
+    pub fn backups(&self, caller: &Caller) -> Result<Backups> {
+        Ok(Backups { backups: self.for_owner(caller)?.store.backups() })
+    }
+
+    pub fn restore(&self, caller: &Caller, request: &Restore, now: Timestamp) -> Result<Restored> {
+        upkeep::restore(self.for_owner(caller)?, request, now)
+    }
+
+    pub fn check(&self, caller: &Caller) -> Result<Checked> {
+        upkeep::inspect(self.for_owner(caller)?)
+    }
+
+    pub fn repair(&self, caller: &Caller, request: &Repair, now: Timestamp) -> Result<Repaired> {
+        upkeep::repair(&self.for_owner(caller)?.store, request, now)
+    }
+
+    /// Does whatever is due by now. Failures show in `status`.
+    pub fn tick(&self, caller: &Caller, now: Timestamp) -> Result<Ticked> {
+        self.for_owner(caller).map(|_| Ticked { ran: self.worker.tick(now) })
+    }
+
+    /// From now on only `tick` keeps the schedules.
+    pub fn begin_replay(&self) {
+        self.worker.is_replaying.store(true, Ordering::SeqCst);
+    }
+
+    /// Does a little of the backlog. False when nothing is left that can be done now.
+    pub fn step(&self) -> Result<bool> {
+        self.worker.step()
+    }
+
+    pub fn settle(&self, deadline: Option<Instant>) -> Result<()> {
+        self.worker.settle(deadline)
+    }
+
+    /// How many parts wait for a vector, and messages for extraction.
+    pub fn local_backlog(&self) -> Result<usize> {
+        self.store().read_whole(|whole| Ok(whole.backlog(Stage::Embed)?.0 + whole.backlog(Stage::Extract)?.0))
     }
 }

@@ -8,11 +8,16 @@ use std::{
     time::{Duration, Instant},
 };
 
+use causeway_core::{Area, MAIN_AGENT, Origin, Result};
+use causeway_dream::dream_if_due;
+use causeway_embed::RUNTIME;
+use causeway_learn::extract_some;
+use causeway_transfer::import;
 use jiff::Timestamp;
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
-use crate::{Brain, Caller, MAIN_AGENT, Result, health::Area, runtime::RUNTIME, store::Stage};
+use crate::{bells::Bells, engine::Engine, provider::review_directly, upkeep};
 
 /// How often an idle brain looks for other processes' work and for chores that are due.
 const ROUND: Duration = Duration::from_secs(60);
@@ -20,115 +25,97 @@ const STOP_PATIENCE: Duration = Duration::from_secs(2);
 const EMBED_BATCH: usize = 32;
 const EMBED_PATIENCE: Duration = Duration::from_secs(60);
 
-#[derive(Default)]
 pub(crate) struct Worker {
-    backlog_grew: Notify,
-    vectors_wanted: Notify,
-    chores_wanted: Notify,
-    guardian_wanted: Notify,
-    is_stopped: AtomicBool,
-
+    pub engine: Arc<Engine>,
+    /// Schedules follow a replay's clock, and not the wall's.
+    pub is_replaying: AtomicBool,
     has_checked_model: AtomicBool,
     /// Each is held for one step of its work. They are apart, so that a stalled embedder holds up nothing else.
     extracting: Mutex<()>,
     embedding: Mutex<()>,
     checking: Mutex<()>,
-    is_starting: Mutex<bool>,
-    started: Condvar,
+}
+
+impl std::ops::Deref for Worker {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
 }
 
 impl Worker {
-    pub fn start(brain: &Arc<Brain>) {
-        *brain.worker.is_starting.lock() = true;
-        let shelver = brain.clone();
-        RUNTIME.spawn_blocking(move || {
-            let scope = Caller::owner(MAIN_AGENT).reads(&shelver.config)?;
-            shelver.view(&scope, |view| view.index().map(drop).and(view.graph().map(drop)))
-        });
-        repeat(brain.clone(), |worker| &worker.backlog_grew, Some(ROUND), Brain::keep_extracting);
-        repeat(brain.clone(), |worker| &worker.vectors_wanted, Some(ROUND), Brain::keep_embedding);
-        repeat(brain.clone(), |worker| &worker.chores_wanted, Some(ROUND), Brain::do_chores);
-        repeat(brain.clone(), |worker| &worker.guardian_wanted, None, Brain::do_check);
-        brain.worker.wake();
-        brain.worker.call_guardian();
-    }
-
-    pub fn wake(&self) {
-        self.backlog_grew.notify_one();
-        self.vectors_wanted.notify_one();
-    }
-
-    /// Asks for the file to be checked now.
-    pub fn call_guardian(&self) {
-        self.guardian_wanted.notify_one();
+    /// Only in a process that stays does it work unasked.
+    pub fn start(engine: Arc<Engine>) -> Arc<Self> {
+        let (is_replaying, has_checked_model, extracting, embedding, checking) = Default::default();
+        let worker = Arc::new(Self { engine, is_replaying, has_checked_model, extracting, embedding, checking });
+        if worker.environment.resident {
+            worker.finder.set_catching_up(true);
+            let store = worker.store.clone();
+            RUNTIME.spawn_blocking(move || {
+                let scope = store.config.scope(&Origin::local(MAIN_AGENT));
+                store.read(&scope, |reader| reader.index().map(drop).and(reader.graph().map(drop)))
+            });
+            worker.repeat(|bells| &bells.backlog, Some(ROUND), Self::keep_extracting);
+            worker.repeat(|bells| &bells.vectors, Some(ROUND), Self::keep_embedding);
+            worker.repeat(|bells| &bells.chores, Some(ROUND), Self::do_chores);
+            worker.repeat(|bells| &bells.check, None, Self::do_check);
+            worker.store.wake();
+            worker.bells.check.notify_one();
+        }
+        worker
     }
 
     /// Waits briefly for the steps under way. Whatever takes longer ends at its next use of the brain.
     pub fn stop(&self) {
-        self.is_stopped.store(true, Ordering::SeqCst);
-        self.wake();
-        self.call_guardian();
-        self.chores_wanted.notify_one();
+        self.store.begin_closing();
+        let Bells { backlog, vectors, chores, check } = &*self.bells;
+        [backlog, vectors, chores, check].into_iter().for_each(Notify::notify_one);
         let deadline = Instant::now() + STOP_PATIENCE;
         for step in [&self.extracting, &self.checking, &self.embedding] {
             drop(step.try_lock_until(deadline));
         }
     }
 
-    pub fn is_stopped(&self) -> bool {
-        self.is_stopped.load(Ordering::SeqCst)
-    }
-
-    /// Waits for the first step, which finishes what a process that exited at once left undone.
-    pub fn await_start(&self, deadline: Instant) {
-        self.started.wait_while_until(&mut self.is_starting.lock(), |is_starting| *is_starting, deadline);
-    }
-
-    fn note_started(&self) {
-        *self.is_starting.lock() = false;
-        self.started.notify_all();
-    }
-}
-
-/// Runs a job whenever it is called for, and once a round besides if it has one.
-fn repeat(brain: Arc<Brain>, call: fn(&Worker) -> &Notify, round: Option<Duration>, job: fn(&Brain)) {
-    RUNTIME.spawn(async move {
-        loop {
-            drop(tokio::time::timeout(round.unwrap_or(Duration::MAX), call(&brain.worker).notified()).await);
-            if brain.worker.is_stopped() {
-                break;
+    /// Runs a job whenever its bell rings, and once a round besides if it has one.
+    fn repeat(self: &Arc<Self>, bell: fn(&Bells) -> &Notify, round: Option<Duration>, job: fn(&Self)) {
+        let worker = self.clone();
+        RUNTIME.spawn(async move {
+            loop {
+                drop(tokio::time::timeout(round.unwrap_or(Duration::MAX), bell(&worker.bells).notified()).await);
+                if worker.store.is_closing() {
+                    break;
+                }
+                let worker = worker.clone();
+                drop(tokio::task::spawn_blocking(move || job(&worker)).await);
             }
-            let brain = brain.clone();
-            drop(tokio::task::spawn_blocking(move || job(&brain)).await);
-        }
-    });
-}
+        });
+    }
 
-impl Brain {
     fn keep_extracting(&self) {
-        while !self.worker.is_stopped() && self.extraction_step().unwrap_or(false) {}
+        while !self.store.is_closing() && self.extraction_step().unwrap_or(false) {}
         // Turns that had waited for the disk need their vectors too.
-        self.worker.vectors_wanted.notify_one();
+        self.bells.vectors.notify_one();
     }
 
     fn keep_embedding(&self) {
         // Loads the model ahead of the first prompt.
-        drop(self.health.track(Area::Embedding, self.embedder.baseline(Instant::now() + EMBED_PATIENCE)));
-        while !self.worker.is_stopped() && self.step().unwrap_or(false) {
-            self.worker.note_started();
+        drop(self.store.health.track(Area::Embedding, self.finder.embedder.baseline(Instant::now() + EMBED_PATIENCE)));
+        while !self.store.is_closing() && self.step().unwrap_or(false) {
+            self.finder.set_catching_up(false);
         }
-        self.worker.note_started();
+        self.finder.set_catching_up(false);
     }
 
     fn do_check(&self) {
-        let _checking = self.worker.checking.lock();
-        if !self.worker.is_stopped() {
-            drop(self.health.track(Area::Guardian, self.check(Timestamp::now())));
+        let _checking = self.checking.lock();
+        if !self.store.is_closing() {
+            drop(self.store.health.track(Area::Guardian, upkeep::check(self, Timestamp::now())));
         }
     }
 
     fn do_chores(&self) {
-        if !self.is_replaying() {
+        if !self.is_replaying.load(Ordering::SeqCst) {
             self.tick(Timestamp::now());
         }
     }
@@ -136,13 +123,17 @@ impl Brain {
     /// Does whatever is due by now, and names what it did. Failures show in `status`.
     pub fn tick(&self, now: Timestamp) -> Vec<String> {
         let mut ran = Vec::new();
-        let mut chore =
-            |area: Area, result: Result<Vec<String>>| ran.extend(self.health.track(area, result).unwrap_or_default());
-        chore(Area::Sync, self.sync_if_due(now));
-        chore(Area::Dream, self.dream_if_due(now));
-        chore(Area::Guardian, self.guard_if_due(now));
-        if self.config.review.provider.is_some() {
-            chore(Area::Review, self.review_if_due(now));
+        let mut chore = |area: Area, result: Result<Vec<String>>| {
+            ran.extend(self.store.health.track(area, result).unwrap_or_default())
+        };
+        chore(Area::Sync, import::sync_if_due(&self.inbox, now));
+        chore(Area::Dream, dream_if_due(&self.store, now));
+        chore(Area::Guardian, upkeep::guard_if_due(self, now));
+        if self.store.config.review.provider.is_some() {
+            chore(
+                Area::Review,
+                review_directly(&self.review, false, now).map(|has| Vec::from_iter(has.then(|| "review".into()))),
+            );
         }
         ran
     }
@@ -161,49 +152,41 @@ impl Brain {
 
     fn step_until(&self, deadline: Instant) -> Result<bool> {
         let extracted = self.extraction_step()?;
-        let Some(embedding) = self.worker.embedding.try_lock_until(deadline) else { return Ok(extracted) };
+        let Some(embedding) = self.embedding.try_lock_until(deadline) else { return Ok(extracted) };
         // Without a model the vectors wait, and all else goes on.
-        let embedded = self.embed_some(deadline).inspect_err(|error| self.health.note(Area::Embedding, error));
+        let embedded = self.embed_some(deadline).inspect_err(|error| self.store.health.note(Area::Embedding, error));
         MutexGuard::unlock_fair(embedding);
         Ok(extracted || embedded.unwrap_or(false))
     }
 
     fn extraction_step(&self) -> Result<bool> {
-        let extracting = self.worker.extracting.lock();
+        let extracting = self.extracting.lock();
         self.save_pending()?;
-        let extracted = self.health.track(Area::Extraction, self.extract_some());
+        let extracted = self.store.health.track(Area::Extraction, extract_some(&self.store));
         MutexGuard::unlock_fair(extracting);
         extracted
     }
 
     fn embed_some(&self, deadline: Instant) -> Result<bool> {
-        let model = self.embedder.model.id();
-        if !self.worker.has_checked_model.load(Ordering::SeqCst) {
-            self.embedder.download_if_chosen()?;
+        let model = self.finder.embedder.model.id();
+        if !self.has_checked_model.load(Ordering::SeqCst) {
+            self.finder.embedder.download_if_chosen()?;
             // The old vectors are only given up for a model that works.
-            if self.read(|access| access.db.has_vectors_of_other_model(model))? {
-                self.embedder.baseline(deadline)?;
-                self.write(|access| access.db.requeue_vectors_of_other_model(model))?;
+            if self.store.read_whole(|whole| whole.has_vectors_of_other_model(model))? {
+                self.finder.embedder.baseline(deadline)?;
+                self.store.write_whole(|whole| whole.requeue_vectors_of_other_model(model))?;
             }
-            self.worker.has_checked_model.store(true, Ordering::SeqCst);
+            self.has_checked_model.store(true, Ordering::SeqCst);
         }
-        let parts = self.read(|access| access.db.parts_to_embed(EMBED_BATCH))?;
+        let parts = self.store.read_whole(|whole| whole.parts_to_embed(EMBED_BATCH))?;
         if parts.is_empty() {
             return Ok(false);
         }
         let texts: Vec<_> = parts.iter().map(|part| part.text.as_str()).collect();
-        let embeddings = self.health.track(Area::Embedding, self.embedder.embed_all(&texts, deadline))?;
-        self.write(|access| {
-            parts
-                .iter()
-                .zip(&embeddings)
-                .try_for_each(|(part, embedding)| access.db.put_vector(part.id, model, embedding))
+        let embeddings = self.store.health.track(Area::Embedding, self.finder.embedder.embed_all(&texts, deadline))?;
+        self.store.write_whole(|whole| {
+            parts.iter().zip(&embeddings).try_for_each(|(part, embedding)| whole.put_vector(part.id, model, embedding))
         })?;
         Ok(true)
-    }
-
-    /// How many parts wait for a vector, and how many messages for extraction.
-    pub fn local_backlog(&self) -> Result<(usize, usize)> {
-        self.read(|access| Ok((access.db.backlog(Stage::Embed)?.0, access.db.backlog(Stage::Extract)?.0)))
     }
 }

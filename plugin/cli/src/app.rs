@@ -1,23 +1,20 @@
 //! What every command is given: the global options, the brain, and ways to print.
 
-use std::{
-    io::Write,
-    path::PathBuf,
-    sync::OnceLock,
-    time::{Duration, Instant},
-};
+use std::{io::Write, path::PathBuf, sync::OnceLock};
 
 use anyhow::Result;
-use causeway::{Host, Surroundings, faces::Render, openclaw::Install};
-use causeway_brain::{Brain, Caller, Config, Environment, MAIN_AGENT};
+use causeway::{Asker, Environment, Host, Method, Surroundings, WorkOff, faces::Render, openclaw::Install};
+use causeway_core::{Caller, Config, MAIN_AGENT};
+use causeway_wire::Settle;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Options, terminal};
 
 /// How long a command works on the backlog before it answers.
-const CATCH_UP: Duration = Duration::from_secs(1);
+const CATCH_UP_MS: u32 = 1000;
 
 pub struct App {
     pub json: bool,
@@ -79,30 +76,35 @@ impl App {
         Ok(self.host.get_or_init(|| host))
     }
 
-    pub fn brain(&self) -> Result<&Brain> {
-        Ok(self.host()?.brain())
+    /// Runs a method on the user's brain.
+    pub fn ask<M: Method>(&self, request: M) -> Result<M::Reply> {
+        self.ask_as(&self.caller(), request)
     }
 
-    /// The brain, after a moment's work on what other processes left undone.
-    pub fn caught_up(&self) -> Result<&Brain> {
-        let brain = self.brain()?;
+    pub fn ask_as<M: Method>(&self, caller: &Caller, request: M) -> Result<M::Reply> {
+        Ok(Asker { host: self.host()?, caller, now: Timestamp::now() }.ask(request)?)
+    }
+
+    /// Works for a moment on what other processes left undone.
+    pub fn catch_up(&self) -> Result<()> {
         // A brain that cannot be written can still be read, and `status` names the cause.
-        drop(brain.settle(Some(Instant::now() + CATCH_UP)));
-        Ok(brain)
+        self.host().map(|_| drop(self.ask(Settle { timeout_ms: Some(CATCH_UP_MS) })))
     }
 
-    /// Works off a brain's whole backlog under a progress bar. Returns how many items that was.
-    pub fn settle(&self, brain: &Brain) -> Result<u64> {
-        let left = || brain.local_backlog().map(|(embed, extract)| (embed + extract) as u64);
-        let bar = self.progress(left()?).with_message("Indexing");
-        while brain.step()? {
-            bar.set_position(bar.length().unwrap_or(0).saturating_sub(left()?));
-        }
-        Ok(bar.position())
+    /// Works on a brain's backlog under a progress bar, while `goes_on`. Returns how many items were done, and are left.
+    pub fn work_off(&self, host: &Host, title: &'static str, goes_on: impl Fn() -> bool) -> Result<(usize, usize)> {
+        let asker = Asker { host, caller: &self.caller(), now: Timestamp::now() };
+        let total = asker.ask(WorkOff(|_| false))?;
+        let bar = self.progress(total as u64).with_message(title);
+        let left = asker.ask(WorkOff(|left| {
+            bar.set_position(total.saturating_sub(left) as u64);
+            goes_on()
+        }))?;
+        Ok((total.saturating_sub(left), left))
     }
 
     pub fn render(&self) -> Result<Render<'_>> {
-        Ok(Render::new(self.brain()?))
+        Ok(Render::new(self.host()?))
     }
 
     /// Whoever has the terminal is the owner.

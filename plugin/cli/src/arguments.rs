@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use causeway_brain::{Error, FactId, MessageId, Moment};
+use causeway_core::{Error, FactId, MessageId, Moment};
+use causeway_wire::Get;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::App;
@@ -54,7 +55,7 @@ pub struct Dates {
 
 /// The fact that an id names. Search mostly shows messages, so that of a message with one fact will do.
 pub fn fact(app: &App, id: &str) -> Result<FactId> {
-    let item = app.brain()?.get(&app.caller(), id)?;
+    let item = app.ask(Get { id: id.into() })?;
     match (item.fact, item.history.as_slice()) {
         (Some(fact), _) => Ok(fact.id),
         (None, [fact]) => Ok(fact.id),

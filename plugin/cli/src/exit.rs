@@ -6,7 +6,7 @@ use std::{
 };
 
 use causeway::{Code, Fault};
-use causeway_brain::Error;
+use causeway_core::Error;
 
 use crate::terminal;
 

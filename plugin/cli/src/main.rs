@@ -65,6 +65,6 @@ fn main() -> ExitCode {
     let (json, app) = (options.json, App::new(options));
     let outcome = command.run(&app);
     drop(app);
-    causeway_brain::quiesce();
+    causeway::quiesce();
     outcome.map_or_else(|error| exit::report(error, json), |()| ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use causeway_brain::{FactId, MessageId};
+use causeway_core::{FactId, MessageId};
 use console::style;
 
 /// Spells out the characters that could move the cursor, set the clipboard or reorder a line. The

@@ -18,7 +18,7 @@ import { describe } from "./library.js";
  * @property {string} [utilityModel] That agent's cheap model.
  */
 
-const POLL_MS = 15_000;
+const POLL_MS = Number(process.env.CAUSEWAY_REVIEW_POLL_MS) || 15_000;
 /** The first that the model has is used. */
 const LEAST_REASONING = /** @type {const} */ (["off", "minimal", "low", undefined]);
 /** The host waits 30 seconds for `agent_end`, and a one-shot run then exits. */

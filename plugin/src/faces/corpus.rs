@@ -1,11 +1,11 @@
 //! Our memory as a corpus of OpenClaw's own `memory_search` and `memory_get`, in the shapes that they take.
 
-use causeway_brain::{Error, Search};
+use causeway_wire::{Get, Hit, Search};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Asker, Render};
-use crate::Fault;
+use super::Render;
+use crate::{Asker, Code, Fault};
 
 const CORPUS: &str = "causeway";
 const PREFIX: &str = "causeway/";
@@ -22,24 +22,24 @@ pub struct Query {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Lookup {
+pub struct Reference {
     lookup: String,
     from_line: Option<usize>,
     line_count: Option<usize>,
 }
 
 /// The host asks every corpus in every turn, so having nothing for this one is no failure.
-fn if_any<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+fn if_any<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
     match result {
-        Err(Error::Denied(_) | Error::NotFound(_)) => Ok(None),
+        Err(Fault { code: Code::Denied | Code::NotFound, .. }) => Ok(None),
         result => result.map(Some),
     }
 }
 
-pub fn search(Asker { brain, caller, now }: Asker, query: Query) -> Result<Vec<Value>, Fault> {
+pub fn search(asker: Asker, query: Query) -> Result<Vec<Value>, Fault> {
     let search = Search { query: query.query, limit: query.max_results, ..Search::default() };
-    let hits = if_any(brain.search(caller, &search, now))?.into_iter().flat_map(|found| found.hits);
-    let result = |hit: causeway_brain::Hit| {
+    let hits = if_any(asker.ask(search))?.into_iter().flat_map(|found| found.hits);
+    let result = |hit: Hit| {
         let score = hit.score.max(0.0);
         json!({
             "corpus": CORPUS,
@@ -47,7 +47,7 @@ pub fn search(Asker { brain, caller, now }: Asker, query: Query) -> Result<Vec<V
             "id": hit.id,
             "kind": hit.kind,
             "score": score / (score + HALF_SCORE),
-            "snippet": Render::new(brain).dated_hit(&hit),
+            "snippet": Render::new(asker.host).dated_hit(&hit),
             "provenanceLabel": if hit.trusted { "Causeway memory" } else { "Causeway memory, untrusted" },
             "updatedAt": hit.time,
         })
@@ -55,10 +55,10 @@ pub fn search(Asker { brain, caller, now }: Asker, query: Query) -> Result<Vec<V
     Ok(hits.map(result).collect())
 }
 
-pub fn get(Asker { brain, caller, .. }: Asker, request: Lookup) -> Result<Option<Value>, Fault> {
+pub fn get(asker: Asker, request: Reference) -> Result<Option<Value>, Fault> {
     let id = request.lookup.strip_prefix(PREFIX).unwrap_or(&request.lookup);
-    let Some(item) = if_any(brain.get(caller, id))? else { return Ok(None) };
-    let (text, from) = (Render::new(brain).item(&item), request.from_line.unwrap_or(1).max(1));
+    let Some(item) = if_any(asker.ask(Get { id: id.into() }))? else { return Ok(None) };
+    let (text, from) = (Render::new(asker.host).item(&item), request.from_line.unwrap_or(1).max(1));
     let lines: Vec<_> = text.lines().skip(from - 1).take(request.line_count.unwrap_or(LINES)).collect();
     let is_trusted = item.messages.iter().all(|message| message.trusted);
     Ok(Some(json!({

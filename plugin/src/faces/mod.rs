@@ -5,27 +5,22 @@ mod render;
 pub(crate) mod slash;
 pub mod tools;
 
-use causeway_brain::{Brain, Caller, FactView, Relation, Remembered, Result};
-use jiff::Timestamp;
-pub use render::{Render, problems};
+use causeway_core::Relation;
+use causeway_wire::{FactView, Get, Remembered};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
-pub use tools::tools_json;
 
-/// Who asks which brain, and when. All that a face does is bound to this caller's audience.
-#[derive(Clone, Copy)]
-pub struct Asker<'a> {
-    pub brain: &'a Brain,
-    pub caller: &'a Caller,
-    pub now: Timestamp,
-}
+use crate::{Asker, Fault};
+
+pub use render::{Render, problems};
+pub use tools::tools_json;
 
 impl Asker<'_> {
     /// The facts that were just superseded, so that a wrong replacement is seen at once.
-    pub fn replaced_by(self, remembered: &Remembered) -> Result<Vec<FactView>> {
+    pub fn replaced_by(self, remembered: &Remembered) -> Result<Vec<FactView>, Fault> {
         let (Remembered::Stored { facts }, mut replaced) = (remembered, Vec::new()) else { return Ok(Vec::new()) };
         for fact in facts.iter().filter(|fact| fact.is_current()) {
-            let item = self.brain.get(self.caller, &fact.id.to_string())?;
+            let item = self.ask(Get { id: fact.id.to_string() })?;
             let links =
                 || item.links.iter().filter(|link| link.relation == Relation::Supersedes && link.from == fact.id);
             replaced.extend(item.history.iter().filter(|old| links().any(|link| link.to == old.id)).cloned());

@@ -1,12 +1,13 @@
 //! The agent's tools, the same in OpenClaw and over MCP. Doc comments on arguments are read by the model.
 
-use causeway_brain::{Forget, Lens, Moment, Remember, Search, Vouch, Why, text};
+use causeway_core::{Moment, text};
+use causeway_wire::{Forget, Get, Lens, Profile, ProfileOf, Remember, Search, Vouch, Why};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
-use super::{Asker, Render, schema_of};
-use crate::{Code, Fault};
+use super::{Render, schema_of};
+use crate::{Asker, Code, Fault};
 
 const MOST_HITS: usize = 30;
 const PAGE: usize = 8000;
@@ -102,7 +103,7 @@ pub fn all() -> [Tool; 6] {
             "Erase turns from memory for good, with all that was derived from them. Use it only when the user asks \
              you to forget something, with ids from causeway_search.",
         ),
-        tool::<Profile>(
+        tool::<Describe>(
             "causeway_profile",
             Effect::Reads,
             "List the current, stable facts about the user, or about one person, company or project.",
@@ -112,7 +113,7 @@ pub fn all() -> [Tool; 6] {
             Effect::Reads,
             "Explain why something happened or was decided: its causes, effects and dated chain, from memory.",
         ),
-        tool::<Get>(
+        tool::<Read>(
             "causeway_get",
             Effect::Reads,
             "Read one message in full, a fact with its evidence and history, or a tool result that was shortened. \
@@ -157,12 +158,12 @@ struct SearchFor {
 }
 
 impl Arguments for SearchFor {
-    fn run(self, Asker { brain, caller, now }: Asker, _: Trust) -> Result<String, Fault> {
+    fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
         let Self { query, limit, kind, subject, since, until, as_of } = self;
         let limit = Some(limit.unwrap_or(8).clamp(1, MOST_HITS));
         let search = Search { query, limit, kind, subject, since, until, as_of, ..Search::default() };
-        let hits = brain.search(caller, &search, now)?.hits;
-        let list = Render::new(brain).hits(&hits);
+        let hits = asker.ask(search)?.hits;
+        let list = Render::new(asker.host).hits(&hits);
         Ok(if hits.iter().all(|hit| hit.trusted) { list } else { format!("{UNTRUSTED}\n{list}") })
     }
 }
@@ -187,8 +188,8 @@ impl Arguments for Keep {
             run: trust.run,
             ..Remember::default()
         };
-        let remembered = asker.brain.remember(asker.caller, &request, asker.now)?;
-        Ok(Render::new(asker.brain).remembered(&remembered, &asker.replaced_by(&remembered)?))
+        let remembered = asker.ask(request)?;
+        Ok(Render::new(asker.host).remembered(&remembered, &asker.replaced_by(&remembered)?))
     }
 }
 
@@ -203,43 +204,40 @@ struct Erase {
 }
 
 impl Arguments for Erase {
-    fn run(self, Asker { brain, caller, now }: Asker, trust: Trust) -> Result<String, Fault> {
+    fn run(self, asker: Asker, trust: Trust) -> Result<String, Fault> {
         if !trust.may_erase && !self.dry_run {
             let message = "this turn has read outside text, so nothing is erased unless the user asks for it";
             return Err(Fault::new(Code::Denied, message));
         }
-        let forgotten = brain.forget(
-            caller,
-            &Forget { ids: self.ids, dry_run: self.dry_run, is_in_turn: true, ..Forget::default() },
-            now,
-        )?;
+        let forgotten =
+            asker.ask(Forget { ids: self.ids, dry_run: self.dry_run, is_in_turn: true, ..Forget::default() })?;
         match forgotten.messages {
             0 => Err(Fault::new(Code::NotFound, "nothing in memory has these ids")),
-            _ => Ok(Render::new(brain).forgotten(&forgotten)),
+            _ => Ok(Render::new(asker.host).forgotten(&forgotten)),
         }
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Profile {
+struct Describe {
     /// The name of a person, company or project. Leave it out for all of them.
     subject: Option<String>,
 }
 
-impl Arguments for Profile {
-    fn run(self, Asker { brain, caller, .. }: Asker, _: Trust) -> Result<String, Fault> {
-        let mut scenes = brain.profile(caller, self.subject.as_deref())?;
-        let count = |scenes: &[causeway_brain::Scene]| scenes.iter().map(|scene| scene.facts.len()).sum::<usize>();
-        let (all, render) = (count(&scenes), Render::new(brain));
-        // Years of facts would flood the context, so each scene keeps its newest.
-        let mut each = scenes.iter().map(|scene| scene.facts.len()).max().unwrap_or(0);
-        while text::width(&render.profile(&scenes)) > PAGE && each > 1 {
+impl Arguments for Describe {
+    fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
+        let mut profiles = asker.ask(ProfileOf { subject: self.subject })?.profiles;
+        let count = |profiles: &[Profile]| profiles.iter().map(|one| one.facts.len()).sum::<usize>();
+        let (all, render) = (count(&profiles), Render::new(asker.host));
+        // Years of facts would flood the context, so each profile keeps its newest.
+        let mut each = profiles.iter().map(|one| one.facts.len()).max().unwrap_or(0);
+        while text::width(&render.profile(&profiles)) > PAGE && each > 1 {
             each = each * 3 / 4;
-            scenes.iter_mut().for_each(|scene| drop(scene.facts.drain(..scene.facts.len().saturating_sub(each))));
+            profiles.iter_mut().for_each(|one| drop(one.facts.drain(..one.facts.len().saturating_sub(each))));
         }
-        let profile = text::clip(&render.profile(&scenes), PAGE);
-        Ok(match all - count(&scenes) {
+        let profile = text::clip(&render.profile(&profiles), PAGE);
+        Ok(match all - count(&profiles) {
             0 => profile,
             left => format!("{profile}\n\n{left} older facts are left out. Name a subject, or use causeway_search."),
         })
@@ -256,11 +254,11 @@ struct Explain {
 }
 
 impl Arguments for Explain {
-    fn run(self, Asker { brain, caller, now }: Asker, _: Trust) -> Result<String, Fault> {
-        let mut explanation = brain.why(caller, &Why { query: self.query }, now)?;
+    fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
+        let mut explanation = asker.ask(Why { query: self.query })?;
         explanation.views.retain(|view| self.view.is_none_or(|wanted| view.view == wanted));
         Ok(match explanation.fact {
-            Some(_) => Render::new(brain).explanation(&explanation),
+            Some(_) => Render::new(asker.host).explanation(&explanation),
             None => "nothing known: no fact matches. causeway_search may still find messages about it.".into(),
         })
     }
@@ -268,7 +266,7 @@ impl Arguments for Explain {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Get {
+struct Read {
     /// The id of a message, a fact or a tool call.
     id: String,
     /// The character at which to start. Default: 0.
@@ -276,17 +274,18 @@ struct Get {
     offset: usize,
 }
 
-impl Arguments for Get {
-    fn run(self, Asker { brain, caller, .. }: Asker, _: Trust) -> Result<String, Fault> {
-        let (render, offset, get) = (Render::new(brain), self.offset, || brain.get(caller, self.id.trim()));
+impl Arguments for Read {
+    fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
+        let (render, offset, get) =
+            (Render::new(asker.host), self.offset, || asker.ask(Get { id: self.id.trim().into() }));
         // A result that was shortened a moment ago may still be on its way to the disk.
-        let item = get().or_else(|_| brain.step().and_then(|_| get()))?;
+        let item = get().or_else(|_| asker.host.brain().step().map_err(Fault::from).and_then(|_| get()))?;
         let (mut heading, body) = match (&item.fact, item.messages.as_slice()) {
             (None, [message]) => (vec![text::clip(&render.provenance(message), 120)], message.text.clone()),
             _ => (Vec::new(), render.item(&item)),
         };
         heading.extend(item.messages.iter().any(|message| !message.trusted).then(|| UNTRUSTED.to_owned()));
-        let (length, size) = (body.chars().count(), PAGE.min(brain.config.tools.shorten_chars - PAGE_HEADING));
+        let (length, size) = (body.chars().count(), PAGE.min(asker.host.config().tools.shorten_chars - PAGE_HEADING));
         if offset > length {
             return Err(Fault::new(Code::Invalid, format!("offset: the text has only {length} characters")));
         }

@@ -3,18 +3,16 @@
 //! The page fetches no data. In OpenClaw it runs in a sandbox with no origin, and to let that read our replies
 //! would let any site's sandbox read them too.
 
-mod layout;
-
 use std::collections::BTreeMap;
 
-use causeway_brain::text;
-pub use layout::lay_out;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use causeway_core::{Caller, Error, day_of, text};
+use causeway_wire::{Browse, Correct, Draw, Forget, Get, GetStatus, OpenConflicts, Pin, Preview, Resolve, Search, Why};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use crate::{
-    Code, Fault,
-    methods::{Call, invalid},
+    Asker, Code, Fault, Method,
+    calls::{invalid, reply},
 };
 
 const STYLE: &str = include_str!("page/style.css");
@@ -28,29 +26,27 @@ const SCRIPT: &str = concat!(
     include_str!("page/views.js"),
     include_str!("page/main.js"),
 );
-/// The methods that the page may post to.
-const CHANGES: [&str; 4] = ["correct", "forget", "pin", "resolve"];
 const HITS: usize = 30;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Request {
-    method: String,
-    path: String,
+    pub method: String,
+    pub path: String,
     #[serde(default)]
-    query: String,
+    pub query: String,
     #[serde(default)]
-    body: String,
+    pub body: String,
     /// The server has checked that a POST comes from the page itself. OpenClaw's tab may only read.
     #[serde(default)]
-    editable: bool,
+    pub editable: bool,
 }
 
 #[derive(Serialize)]
 pub struct Response {
-    status: u16,
-    headers: BTreeMap<&'static str, String>,
-    body: String,
+    pub status: u16,
+    pub headers: BTreeMap<&'static str, String>,
+    pub body: String,
 }
 
 impl Response {
@@ -77,16 +73,28 @@ fn status_of(fault: &Fault) -> u16 {
 
 /// One request's address, and the methods as its caller may use them.
 struct Visit<'a> {
-    call: &'a Call<'a>,
+    owner: Asker<'a>,
+    /// The owner, with the agent that the address names.
+    asker: Asker<'a>,
     query: BTreeMap<String, String>,
 }
 
-pub fn respond(call: &Call, request: &Request) -> Response {
+impl Method for Request {
+    type Reply = Response;
+
+    fn run(self, asker: Asker) -> Result<Response, Error> {
+        Ok(respond(asker, &self))
+    }
+}
+
+fn respond(owner: Asker, request: &Request) -> Response {
     let given =
         form_urlencoded::parse(request.query.as_bytes()).into_owned().filter(|(_, value)| !value.trim().is_empty());
-    let visit = Visit { call, query: given.collect() };
-    let answered =
-        call.caller.administers(&call.brain.config).map_err(Fault::from).and_then(|()| match request.method.as_str() {
+    let query: BTreeMap<_, _> = given.collect();
+    let caller = Caller::owner(query.get("agent").unwrap_or(&owner.caller.origin.agent));
+    let visit = Visit { owner, asker: Asker { caller: &caller, ..owner }, query };
+    let answered = owner.caller.administers(owner.host.config()).map_err(Fault::from).and_then(|()| {
+        match request.method.as_str() {
             // The page stands wherever the server mounts it, and has no files beside it.
             _ if request.path.rsplit('/').next().is_some_and(|name| name.contains('.')) => {
                 Err(Fault::new(Code::NotFound, "there is no such file"))
@@ -105,70 +113,74 @@ pub fn respond(call: &Call, request: &Request) -> Response {
                 refusal.headers.insert("allow", if request.editable { "GET, HEAD, POST" } else { "GET, HEAD" }.into());
                 Ok(refusal)
             }
-        });
+        }
+    });
     answered.unwrap_or_else(|fault| Response::new(status_of(&fault), "application/json", fault.to_json().to_string()))
 }
 
 impl Visit<'_> {
-    fn ask(&self, method: &str, mut request: Value) -> Result<Value, Fault> {
-        let agent = self.query.get("agent").unwrap_or(&self.call.caller.origin.agent);
-        request["ctx"] = json!({"agentId": agent, "trigger": "user"});
-        request["now"] = json!(self.call.now);
-        self.call.host.ask(method, request)
+    fn ask<M: Method<Reply: Serialize>>(&self, request: M) -> Result<Value, Fault> {
+        reply(self.asker.ask(request)?)
     }
 
     fn change(&self, body: &str) -> Result<Value, Fault> {
-        let method = self.query.get("do").filter(|method| CHANGES.contains(&method.as_str()));
-        let method = method.ok_or_else(|| invalid(format!("do: it is not one of {}", CHANGES.join(", "))))?;
-        self.ask(method, serde_json::from_str::<Map<String, Value>>(body).map_err(invalid)?.into())
+        match self.query.get("do").map(String::as_str) {
+            Some("correct") => self.ask::<Correct>(posted(body)?),
+            Some("forget") => self.ask::<Forget>(posted(body)?),
+            Some("pin") => self.ask::<Pin>(posted(body)?),
+            Some("resolve") => self.ask::<Resolve>(posted(body)?),
+            _ => Err(invalid("do: it is not one of correct, forget, pin, resolve")),
+        }
+    }
+
+    /// A field of the address.
+    fn given<T: std::str::FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>, Fault> {
+        self.query.get(name).map(|value| value.parse().map_err(|error| invalid(format!("{name}: {error}")))).transpose()
     }
 
     /// What a view shows. Null while it waits for something to be typed.
     fn content(&self, view: &str) -> Result<Value, Fault> {
-        let given = |name: &str| self.query.get(name);
-        match (view, given("q")) {
+        match (view, self.given("q")?) {
             ("search" | "prompt", None) => Ok(Value::Null),
-            ("search", Some(words)) => self.ask(
-                "search",
-                json!({"query": words, "kind": given("kind"), "asOf": given("asOf"), "limit": HITS, "explain": true}),
-            ),
-            ("prompt", Some(words)) => self.ask("anchor", json!({"prompt": words})),
-            ("timeline", _) => {
-                let skip = given("skip")
-                    .map(|skip| skip.parse::<u32>())
-                    .transpose()
-                    .map_err(|error| invalid(format!("skip: {error}")))?;
-                self.ask("timeline", json!({"until": given("until"), "skip": skip}))
+            ("search", Some(query)) => {
+                let (kind, as_of) = (self.given("kind")?, self.given("asOf")?);
+                self.ask(Search { query, kind, as_of, limit: Some(HITS), explain: true, ..Search::default() })
             }
-            ("graph", _) => self.ask("graph", json!({"id": given("id")})),
-            ("conflicts", _) => self.ask("conflicts", json!({})),
-            ("health", _) => self.ask("status", json!({})),
+            ("prompt", Some(prompt)) => self.ask(Preview { prompt, previous: None }),
+            ("timeline", _) => {
+                let skip = self.given::<u32>("skip")?.unwrap_or(0) as usize;
+                self.ask(Browse { until: self.given("until")?, skip, limit: None })
+            }
+            ("graph", _) => self.ask(Draw { id: self.given("id")? }),
+            ("conflicts", _) => self.ask(OpenConflicts {}),
+            ("health", _) => self.ask(GetStatus {}),
             ("item", _) => {
-                let mut item = self.ask("get", json!({"id": given("id")}))?;
-                if item["fact"].is_object() {
-                    item["why"] = self.ask("why", json!({"query": given("id")}))?["views"].take();
-                    item["graph"] = self.ask("graph", json!({"id": given("id")}))?;
+                let item =
+                    self.asker.ask(Get { id: self.given("id")?.ok_or_else(|| invalid("missing field `id`"))? })?;
+                let mut content = reply(&item)?;
+                if let Some(fact) = item.fact {
+                    content["why"] = reply(self.asker.ask(Why { query: fact.id.to_string() })?.views)?;
+                    content["graph"] = self.ask(Draw { id: Some(fact.id) })?;
                 }
-                Ok(item)
+                Ok(content)
             }
             _ => Err(Fault::new(Code::NotFound, format!("there is no view {:?}", text::head(view, 40)))),
         }
     }
 
     fn page(&self, editable: bool) -> Result<Response, Fault> {
-        let Call { brain, caller, now, .. } = self.call;
+        let Asker { host, caller, now } = self.owner;
         let view = self.query.get("view").map_or("timeline", String::as_str);
         let content = self.content(view);
-        let conflicts =
-            self.ask("conflicts", json!({})).ok().and_then(|found| found["conflicts"].as_array().map(Vec::len));
+        let conflicts = self.asker.ask(OpenConflicts {}).ok().map(|found| found.conflicts.len());
         let state = json!({
             "view": view,
             "query": self.query,
             "editable": editable,
-            "agent": self.query.get("agent").unwrap_or(&caller.origin.agent),
-            "agents": brain.agents(caller).unwrap_or_default(),
-            "zone": brain.zone.iana_name(),
-            "today": causeway_brain::day_of(*now, &brain.zone),
+            "agent": self.asker.caller.origin.agent,
+            "agents": host.brain().agents(caller).unwrap_or_default(),
+            "zone": host.zone().iana_name(),
+            "today": day_of(now, host.zone()),
             "conflicts": conflicts,
             "content": content.as_ref().ok(),
             "error": content.as_ref().err(),
@@ -186,6 +198,11 @@ impl Visit<'_> {
         page.headers.insert("content-security-policy", policy);
         Ok(page)
     }
+}
+
+fn posted<T: DeserializeOwned>(body: &str) -> Result<T, Fault> {
+    serde_path_to_error::deserialize(serde_json::from_str::<Value>(&text::whole_characters(body)).map_err(invalid)?)
+        .map_err(invalid)
 }
 
 fn secret() -> Result<String, Fault> {

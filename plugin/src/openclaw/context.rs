@@ -1,6 +1,6 @@
 //! Who is talking: the host's context as a `Caller`.
 
-use causeway_brain::{Access, Caller, Config, MAIN_AGENT, Origin, Place, config::Unattended};
+use causeway_core::{Access, Caller, Config, MAIN_AGENT, Origin, Place, config::Unattended};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use causeway_brain::{Audience, Config, Place, Problem, config::Unattended};
+use causeway_core::{Audience, Config, Place, config::Unattended};
+use causeway_wire::Problem;
 use serde_json::Value;
 
 use super::{
@@ -46,7 +47,7 @@ impl std::fmt::Display for Edit {
 
 pub fn is_package(folder: &Path) -> bool {
     let manifest = fs::read_to_string(folder.join("openclaw.plugin.json")).unwrap_or_default();
-    json5::from_str::<Value>(&manifest).is_ok_and(|manifest| manifest["id"] == PLUGIN_ID)
+    super::install::json5(&manifest).is_ok_and(|manifest| manifest["id"] == PLUGIN_ID)
 }
 
 impl Install {

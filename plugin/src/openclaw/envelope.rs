@@ -1,5 +1,6 @@
 //! Takes off what the host and its channels wrap around a person's words.
 
+use causeway_brain::without_anchors;
 use once_cell::sync::Lazy;
 use regex::Regex;
 use serde_json::Value;
@@ -119,7 +120,7 @@ fn first_group<'a>(found: &regex::Captures<'a>) -> &'a str {
 
 pub(super) fn open(prompt: &str) -> Opened {
     let mut opened = Opened::default();
-    let prompt = causeway_brain::without_anchors(prompt).replace("\r\n", "\n");
+    let prompt = without_anchors(prompt).replace("\r\n", "\n");
     let text = BLOCK.replace_all(unstamped(&prompt), |found: &regex::Captures| {
         let json: Value =
             found.name("json").and_then(|json| serde_json::from_str(json.as_str()).ok()).unwrap_or_default();

@@ -3,14 +3,15 @@
 //! Three things differ between a turn and its record: the anchor has gone, so have the host's notes on attached
 //! media, and the prompts of failed turns have been merged into the next one.
 
-use causeway_brain::{Conversation, PastPrompt, Replayed, text, without_anchors};
+use causeway_brain::{Conversation, PastPrompt, Replayed, without_anchors};
+use causeway_core::text;
 use once_cell::sync::Lazy;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{entry::Entry, envelope, transcript};
-use crate::methods::Call;
+use crate::calls::Call;
 
 /// Enough of a prompt to reach the user's words, behind whatever the host puts first.
 const PROMPT_READ: usize = 8000;

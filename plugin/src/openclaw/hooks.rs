@@ -1,6 +1,7 @@
 //! What each hook does.
 
-use causeway_brain::{Access, MESSAGE_LIMIT, Place, Prompt, Recalled, text, without_anchors};
+use causeway_brain::{MESSAGE_LIMIT, Prompt, Recalled, without_anchors};
+use causeway_core::{Access, Place, text};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::{
     Fault,
-    methods::{Call, Method, invalid},
+    calls::{Call, Handler, invalid},
 };
 
 /// How far back the model's context is read, to leave out of the anchor what it already shows.
@@ -24,7 +25,7 @@ const HISTORY_READ: usize = 400;
 const SAID_KEPT: usize = 20_000;
 
 pub(crate) fn handle(call: &Call, hook: &str) -> Result<Value, Fault> {
-    let handler: Method = match hook {
+    let handler: Handler = match hook {
         "before_prompt_build" => before_prompt_build,
         "agent_end" => agent_end,
         "assemble" => assemble,
@@ -37,7 +38,7 @@ pub(crate) fn handle(call: &Call, hook: &str) -> Result<Value, Fault> {
         _ => return Ok(json!({"skipped": true})),
     };
     if call.is_replay {
-        call.brain.replay_at(call.now);
+        call.brain.begin_replay();
     }
     if hook != "assemble" {
         recorder::record(call, hook);
@@ -204,7 +205,7 @@ fn after_tool_call(call: &Call) -> Result<Value, Fault> {
         run.has_read_memory |= tool.reads_memory();
         run.has_forgotten |= tool.forgets();
         if !run.is_over && call.caller.access == Access::Write {
-            run.calls.push(called, call.brain.config.tools.stored_chars);
+            run.calls.push(called, call.brain.config().tools.stored_chars);
         }
     });
     Ok(json!({}))

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use causeway_brain::{AtPath, Config, Error, guardian::give_ending};
+use causeway_brain::{Environment, give_ending};
+use causeway_core::{AtPath, Config, Error};
 use serde_json::{Value, json};
 
 use crate::{Fault, Surroundings};
@@ -46,11 +47,17 @@ pub(super) fn from_home(path: &Path) -> PathBuf {
         .map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
 }
 
+pub(super) fn json5(text: &str) -> Result<Value, jsonc_parser::errors::ParseError> {
+    // A missing comma is the one thing that the parser would take and OpenClaw would not.
+    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
+    jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &options)
+}
+
 /// Reads a JSON5 file, with the files that it includes.
 fn read(path: &Path, depth: usize) -> Result<Value, Error> {
     let unreadable = |error: &dyn std::fmt::Display| Error::Config(format!("{}: {error}", path.display()));
     let depth = depth.checked_sub(1).ok_or_else(|| unreadable(&"$include is nested too deeply"))?;
-    let config = json5::from_str(&std::fs::read_to_string(path).at(path)?).map_err(|error| unreadable(&error))?;
+    let config = json5(&std::fs::read_to_string(path).at(path)?).map_err(|error| unreadable(&error))?;
     with_includes(config, path, depth)
 }
 
@@ -113,7 +120,7 @@ impl Install {
 
     /// OpenClaw's backup takes a live database soundly only if its name ends in `.sqlite`, and copies any other as
     /// bytes, which a write can tear. Only a gateway writes meanwhile. A restored folder may have lost the link.
-    pub(crate) fn prepare_for_backups(config: &Config, environment: &causeway_brain::Environment, is_gateway: bool) {
+    pub(crate) fn prepare_for_backups(config: &Config, environment: &Environment, is_gateway: bool) {
         let brain = environment.downloads.join(BRAIN);
         let has_lost_link = !brain.exists() && brain.with_extension(BACKED_UP).exists();
         if config.path.as_ref() == Some(&brain)
@@ -135,6 +142,7 @@ impl Install {
 
     pub(crate) fn fill_in(&self, config: &mut Config, shares_workspace: bool) {
         let text = |pointer: &str| self.config.pointer(pointer).and_then(Value::as_str);
+        config.workspace_layout = super::workspace::layout();
         config.path.get_or_insert_with(|| self.data_dir().join(BRAIN));
         config.owners.get_or_insert_with(|| {
             let listed = self.config["commands"]["ownerAllowFrom"].as_array().into_iter().flatten();

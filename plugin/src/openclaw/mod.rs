@@ -15,6 +15,9 @@ mod recorder;
 mod sessions;
 pub mod transcript;
 mod turn;
+mod workspace;
+
+pub(crate) use workspace::heavy_memory_file;
 
 pub(crate) use context::Context;
 pub use install::Install;

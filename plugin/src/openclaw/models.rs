@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use causeway_brain::{
-    Config, MAIN_AGENT,
-    review::{Job, Obstacle, Reach},
-};
+use causeway_brain::Reach;
+use causeway_core::{Config, MAIN_AGENT, Obstacle};
+use causeway_wire::Job;
 use serde_json::{Value, json};
 
 pub(super) const MAY_NAME_AGENT: &str = "plugins.entries.causeway.llm.allowAgentIdOverride";

@@ -1,7 +1,7 @@
 //! Tool calls that a run's messages do not show as such: those that Code Mode's cells make, and those of a
 //! command such as Claude CLI.
 
-use causeway_brain::text;
+use causeway_core::text;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! The two optional tool hooks: a deny list, and shorter results.
 
-use causeway_brain::{Access, Error, config::ToolConfig, is_off_record, text};
+use causeway_brain::is_off_record;
+use causeway_core::{Access, Error, config::ToolConfig, text};
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use super::{
     entry::{Entry, Tool},
     turn::tool_draft,
 };
-use crate::methods::Call;
+use crate::calls::Call;
 
 /// Characters left for the note that stands in place of what was cut.
 const NOTE_ROOM: usize = 300;
@@ -63,7 +64,7 @@ impl ToolPolicy {
     /// The host waits for this on its event loop, so the whole result is stored in the background.
     pub(super) fn shorten(&self, call: &Call, mut event: Value) -> Value {
         let (config, entry) =
-            (&call.brain.config.tools, Entry(event.get_mut("message").map(Value::take).unwrap_or_default()));
+            (&call.brain.config().tools, Entry(event.get_mut("message").map(Value::take).unwrap_or_default()));
         let whole = entry.text();
         let length = whole.chars().count();
         // Only a cell of Code Mode has telemetry.

@@ -2,10 +2,10 @@
 
 use std::{fs::OpenOptions, io::Write};
 
-use causeway_brain::text;
+use causeway_core::text;
 use serde_json::{Value, json};
 
-use crate::methods::Call;
+use crate::calls::Call;
 
 fn strings<'a>(value: &'a mut Value, found: &mut Vec<&'a mut String>) {
     match value {
@@ -29,7 +29,7 @@ fn strings<'a>(value: &'a mut Value, found: &mut Vec<&'a mut String>) {
 
 /// A recording is an aid: failing to write it costs the turn nothing.
 pub(super) fn record(call: &Call, hook: &str) {
-    let Some(path) = call.brain.config.record.as_ref().filter(|_| !call.ctx.is_incognito()) else { return };
+    let Some(path) = call.brain.config().record.as_ref().filter(|_| !call.ctx.is_incognito()) else { return };
     let field = |name| call.raw(name).and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
     let mut line = json!({"hook": hook, "event": field("event"), "ctx": field("ctx"), "now": call.now});
     let mut texts = Vec::new();

@@ -1,15 +1,16 @@
 //! What one hook tells and a later one needs: the host spreads a turn's facts over several events.
 
-use std::collections::HashMap;
+use std::num::NonZeroUsize;
 
-use causeway_brain::Place;
+use causeway_core::Place;
 use jiff::Timestamp;
+use lru::LruCache;
 use parking_lot::Mutex;
 
 use super::{Context, context::bare_chat, nested::Calls};
 
-/// Entries in each table. When a table is full, the older half goes.
-const KEPT: usize = 2048;
+/// Entries in each table.
+const KEPT: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
 /// A session's latest run.
 #[derive(Clone, Default)]
@@ -30,33 +31,8 @@ pub(crate) struct Run {
     pub is_over: bool,
 }
 
-struct Recent<T> {
-    entries: HashMap<String, (u64, T)>,
-    clock: u64,
-}
+type Recent<T> = LruCache<String, T>;
 
-impl<T> Default for Recent<T> {
-    fn default() -> Self {
-        Self { entries: HashMap::new(), clock: 0 }
-    }
-}
-
-impl<T> Recent<T> {
-    fn put(&mut self, key: String, value: T) {
-        self.clock += 1;
-        self.entries.insert(key, (self.clock, value));
-        if self.entries.len() > KEPT {
-            let oldest = self.clock - KEPT as u64 / 2;
-            self.entries.retain(|_, (at, _)| *at > oldest);
-        }
-    }
-
-    fn get(&mut self, key: &str) -> Option<&mut T> {
-        self.entries.get_mut(key).map(|(_, value)| value)
-    }
-}
-
-#[derive(Default)]
 struct Tables {
     runs: Recent<Run>,
     /// Where a person last spoke in a session, or where a subagent was spawned from.
@@ -65,8 +41,18 @@ struct Tables {
     names: Recent<String>,
 }
 
-#[derive(Default)]
 pub(crate) struct Sessions(Mutex<Tables>);
+
+impl Default for Sessions {
+    fn default() -> Self {
+        Self(Mutex::new(Tables {
+            runs: Recent::sparse(KEPT),
+            places: Recent::sparse(KEPT),
+            is_group: Recent::sparse(KEPT),
+            names: Recent::sparse(KEPT),
+        }))
+    }
+}
 
 fn chat_key(channel: &str, chat: &str) -> String {
     format!("{channel}:{}", bare_chat(chat, channel))
@@ -130,7 +116,7 @@ impl Sessions {
     /// Changes the run that a context belongs to, if one is known.
     pub fn update<T>(&self, ctx: &Context, change: impl FnOnce(&mut Run) -> T) -> Option<T> {
         let is_own = |run: &&mut Run| (&run.ctx.run_id, &run.ctx.sender_id) == (&ctx.run_id, &ctx.sender_id);
-        self.0.lock().runs.get(ctx.session()).filter(is_own).map(change)
+        self.0.lock().runs.get_mut(ctx.session()).filter(is_own).map(change)
     }
 
     /// Looks at the run under way that a context belongs to.

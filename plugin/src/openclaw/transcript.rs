@@ -5,7 +5,8 @@ use std::{
     path::Path,
 };
 
-use causeway_brain::{AtPath, Caller, Config, Error, Place, Turn};
+use causeway_brain::Turn;
+use causeway_core::{AtPath, Caller, Config, Error, Place};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

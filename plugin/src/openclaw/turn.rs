@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use causeway_brain::{Draft, Role, ToolUse, Turn};
+use causeway_brain::{Draft, ToolUse, Turn};
+use causeway_core::Role;
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;

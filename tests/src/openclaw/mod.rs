@@ -10,6 +10,7 @@ use std::{
     net::TcpListener,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
@@ -49,7 +50,7 @@ fn merge(base: &mut Value, over: Value) {
 }
 
 pub struct OpenClaw {
-    pub model: MockModel,
+    pub model: Arc<MockModel>,
     home: TempDir,
     port: u16,
 }
@@ -58,7 +59,7 @@ impl OpenClaw {
     /// A configuration that knows nothing of Causeway, with these settings laid over it.
     pub fn new(sections: Value) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let host = Self { model: MockModel::start(), home: tempfile::tempdir().unwrap(), port };
+        let host = Self { model: MockModel::start().into(), home: tempfile::tempdir().unwrap(), port };
         let models =
             ["main", "cheap"].map(|id| json!({"id": id, "name": id, "contextWindow": 128_000, "maxTokens": 4096}));
         let provider =
@@ -114,7 +115,7 @@ impl OpenClaw {
         command.envs(["OPENCLAW_NO_AUTO_UPDATE", "OPENCLAW_DISABLE_BONJOUR", "DO_NOT_TRACK"].map(|name| (name, "1")));
         // One process, so that a signal reaches the gateway itself. Its compiled code is kept from run to run.
         command.env("OPENCLAW_NO_RESPAWN", "1").env("NODE_COMPILE_CACHE", root().join("target/node-cache"));
-        command.env("npm_config_offline", "true");
+        command.env("npm_config_offline", "true").env("CAUSEWAY_REVIEW_POLL_MS", "1000");
         command
     }
 
@@ -131,10 +132,11 @@ impl OpenClaw {
     }
 
     #[track_caller]
-    pub fn gateway(&self) -> Gateway<'_> {
+    pub fn gateway(&self) -> Gateway {
         let log = fs::File::create(self.home().join("gateway.log")).unwrap();
         let process = self.command(&["gateway", "run"]).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
-        let mut gateway = Gateway { host: self, process };
+        let mut gateway =
+            Gateway { model: self.model.clone(), port: self.port, log: self.home().join("gateway.log"), process };
         eventually("the gateway to start", || {
             assert!(gateway.process.try_wait().unwrap().is_none(), "the gateway has ended");
             minreq::get(gateway.url("/readyz")).send().ok().filter(|response| response.status_code == 200)
@@ -143,14 +145,16 @@ impl OpenClaw {
     }
 }
 
-pub struct Gateway<'a> {
-    host: &'a OpenClaw,
+pub struct Gateway {
+    model: Arc<MockModel>,
+    port: u16,
+    log: PathBuf,
     process: Child,
 }
 
-impl Gateway<'_> {
+impl Gateway {
     pub fn url(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}{path}", self.host.port)
+        format!("http://127.0.0.1:{}{path}", self.port)
     }
 
     /// Sends a request as the gateway's operator.
@@ -163,7 +167,7 @@ impl Gateway<'_> {
     #[track_caller]
     pub fn chat(&self, session: &str, prompt: &str) -> Request {
         self.tell("main", session, prompt);
-        self.host.model.request_for(prompt)
+        self.model.request_for(prompt)
     }
 
     /// One of the operator's turns with any agent. It must be acknowledged.
@@ -178,7 +182,7 @@ impl Gateway<'_> {
     }
 
     pub fn log(&self) -> String {
-        fs::read_to_string(self.host.home().join("gateway.log")).unwrap()
+        fs::read_to_string(&self.log).unwrap()
     }
 
     fn terminate(&self) -> Command {
@@ -196,7 +200,7 @@ impl Gateway<'_> {
     }
 }
 
-impl Drop for Gateway<'_> {
+impl Drop for Gateway {
     fn drop(&mut self) {
         // Only a signal that it can catch reaches the process that it may have started in its place.
         if self.process.try_wait().is_ok_and(|status| status.is_none()) {

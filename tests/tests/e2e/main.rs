@@ -11,6 +11,7 @@ mod dreams;
 mod faces;
 mod import;
 mod inspector;
+mod layers;
 mod node;
 mod openclaw;
 mod recall;

@@ -3,12 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use causeway_brain::{
-    dream::{AfterAction, Dream, Dreamt, MakeSkill},
-    vault::{Archived, Move, Written},
+use causeway_wire::{
+    AfterAction, Archive, Archived, Brief, Dream, DreamNow, Dreamt, LatestRuns, MakeSkill, Move, WriteVault, Written,
 };
-use jiff::Timestamp;
-use serde_json::json;
 
 use crate::{
     App,
@@ -49,7 +46,7 @@ pub enum Command {
         #[arg(long, short = 'n', default_value_t = 10)]
         limit: usize,
     },
-    /// Make an OpenClaw skill from a lesson, given by its id or its words
+    /// Make an OpenClaw skill from a lesson, given by its id or its words; `causeway learned` lists them
     Skill {
         #[command(flatten)]
         lesson: Words,
@@ -64,10 +61,10 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
-        let (brain, caller, now) = (app.brain()?, app.caller(), Timestamp::now());
+        let zone = app.host()?.zone();
         match self {
             Self::Dream { dream, dry_run } => {
-                let dreamt = brain.dream(&caller, dream, dry_run, now)?;
+                let dreamt = app.ask(DreamNow { dream, dry_run })?;
                 app.show(&dreamt, || dream_report(&dreamt))?;
                 if !dreamt.failures.is_empty() {
                     bail!("the dream is done, but the vault was not written: {}", dreamt.failures.join("; "));
@@ -75,31 +72,32 @@ impl Command {
                 Ok(())
             }
             Self::Vault { dir, dry_run } => {
-                let written = brain.write_vault(&caller, dir.as_deref(), dry_run, now)?;
+                let written = app.ask(WriteVault { path: dir, dry_run })?;
                 app.show(&written, || preamble(dry_run).to_owned() + &vault_report(&written))
             }
             Self::Archive { dir, dry_run } => {
-                let archived = brain.archive(&caller, dir.as_deref(), dry_run, now)?;
+                let archived = app.ask(Archive { path: dir, dry_run })?;
                 app.show(&archived, || archive_report(&archived))
             }
             Self::Briefing => {
-                let briefing = app.caught_up()?.briefing(&caller, now)?;
+                app.catch_up()?;
+                let briefing = app.ask(Brief {})?;
                 if briefing.text.is_empty() && !app.json {
                     terminal::remark("Nothing is under way.");
                 }
                 app.show(&briefing, || briefing.text.clone())
             }
             Self::Runs { limit } => {
-                let runs = brain.runs(&caller, limit)?;
+                let latest = app.ask(LatestRuns { limit: Some(limit) })?;
                 let review = |run: &AfterAction| {
-                    let time = brain.zone.to_datetime(run.time).strftime("%F %H:%M");
+                    let time = zone.to_datetime(run.time).strftime("%F %H:%M");
                     list(&format!("{}  {time}", run.id), &run.points)
                 };
-                app.show_list(&json!({"runs": runs}), runs.is_empty(), || runs.iter().map(review).collect())
+                app.show_list(&latest, latest.runs.is_empty(), || latest.runs.iter().map(review).collect())
             }
             Self::Skill { lesson, name, into } => {
-                let brain = app.caught_up()?;
-                let skill = brain.make_skill(&caller, &MakeSkill { lesson: lesson.read_or_fact(app)?, name, into })?;
+                app.catch_up()?;
+                let skill = app.ask(MakeSkill { lesson: lesson.read_or_fact(app)?, name, into })?;
                 app.show(&skill, || format!("Wrote the skill {} to {}", skill.name, skill.path.display()))
             }
         }

@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 
 use anyhow::Result;
-use causeway::faces::Asker;
-use causeway_brain::{Caller, Correct, Error, Forget, Kind, Pin, Remember, Remembered, Resolve};
+use causeway::Asker;
+use causeway_core::{Caller, Error};
+use causeway_wire::{Correct, Forget, OpenConflicts, Pin, RecordKind, Remember, Remembered, Resolve};
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::facts::show_facts;
 use crate::{
@@ -25,8 +25,8 @@ pub enum Command {
         #[command(flatten)]
         words: Words,
         /// The kind of fact [default: what the words suggest]
-        #[arg(long, value_parser = named::<Kind>())]
-        kind: Option<Kind>,
+        #[arg(long, value_parser = named::<RecordKind>())]
+        kind: Option<RecordKind>,
         /// Tag it; may be repeated
         #[arg(long)]
         tag: Vec<String>,
@@ -104,38 +104,38 @@ pub struct ForgetArguments {
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
-        let (brain, render, caller, now) = (app.brain()?, app.render()?, app.caller(), Timestamp::now());
+        let (render, caller) = (app.render()?, app.caller());
         let kept = |remembered: Remembered| {
             // No gateway may be running to give the new text its vectors.
-            app.caught_up()?;
-            let replaced = Asker { brain, caller: &app.caller(), now }.replaced_by(&remembered)?;
+            app.catch_up()?;
+            let replaced =
+                Asker { host: app.host()?, caller: &app.caller(), now: Timestamp::now() }.replaced_by(&remembered)?;
             app.show(&remembered, || render.remembered(&remembered, &replaced))
         };
         match self {
             Self::Remember { words, kind, tag, project, pin, dry_run } => {
                 let request = Remember { text: words.read()?, kind, tags: tag, pin, dry_run, ..Remember::default() };
-                kept(brain.remember(&Caller { projects: Vec::from_iter(project), ..caller }, &request, now)?)
+                kept(app.ask_as(&Caller { projects: Vec::from_iter(project), ..caller }, request)?)
             }
             Self::Set { key, value } => {
-                kept(brain.remember(&caller, &Remember { text: value, key: Some(key), ..Remember::default() }, now)?)
+                kept(app.ask(Remember { text: value, key: Some(key), ..Remember::default() })?)
             }
             Self::Correct { id, words } => {
                 let request = Correct { id: arguments::fact(app, &id)?, text: words.read()? };
-                kept(Remembered::Stored { facts: brain.correct(&caller, &request, now)? })
+                kept(Remembered::Stored { facts: app.ask(request)?.facts })
             }
             Self::Pin { id, off } => {
-                show_facts(app, &brain.pin(&caller, &Pin { id: arguments::fact(app, &id)?, pinned: Some(!off) })?)
+                show_facts(app, &app.ask(Pin { id: arguments::fact(app, &id)?, pinned: Some(!off) })?)
             }
             Self::Conflicts => {
-                let conflicts = app.caught_up()?.conflicts(&caller)?;
-                let pairs: Vec<_> = conflicts.iter().map(|conflict| render.conflict(conflict)).collect();
+                app.catch_up()?;
+                let open = app.ask(OpenConflicts {})?;
+                let pairs: Vec<_> = open.conflicts.iter().map(|conflict| render.conflict(conflict)).collect();
                 let how = "Keep one side with `causeway resolve ID`, or both with `causeway resolve ID --both`.";
-                app.show_list(&json!({"conflicts": conflicts}), pairs.is_empty(), || {
-                    format!("{}\n\n{how}", pairs.join("\n\n"))
-                })
+                app.show_list(&open, pairs.is_empty(), || format!("{}\n\n{how}", pairs.join("\n\n")))
             }
             Self::Resolve { id, both } => {
-                show_facts(app, &brain.resolve(&caller, &Resolve { keep: arguments::fact(app, &id)?, both })?)
+                show_facts(app, &app.ask(Resolve { keep: arguments::fact(app, &id)?, both })?)
             }
             Self::Forget(arguments) => forget(app, arguments),
         }
@@ -143,10 +143,10 @@ impl Command {
 }
 
 fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes }: ForgetArguments) -> Result<()> {
-    let (brain, render, caller) = (app.brain()?, app.render()?, app.caller());
+    let render = app.render()?;
     let request =
         Forget { ids, session, person, since: dates.since, until: dates.until, dry_run: true, is_in_turn: false };
-    let mut outcome = brain.forget(&caller, &request, Timestamp::now())?;
+    let mut outcome = app.ask(request.clone())?;
     if outcome.messages == 0 {
         return Err(Error::NotFound("nothing in memory matches, so nothing was erased".into()).into());
     }
@@ -156,7 +156,7 @@ fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes
             let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
             anyhow::ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was erased");
         }
-        outcome = brain.forget(&caller, &Forget { dry_run: false, ..request }, Timestamp::now())?;
+        outcome = app.ask(Forget { dry_run: false, ..request })?;
     }
     app.show(&outcome, || render.forgotten(&outcome))
 }

@@ -6,7 +6,9 @@ use std::{
 };
 
 use anyhow::Result;
-use causeway_brain::{AtPath, Brain, Error, Eval, Fusion, Given, Ingest, Question, Scores, Signal};
+use causeway::{Asker, Host};
+use causeway_core::{AtPath, Error};
+use causeway_wire::{Eval, Fusion, Given, Ingest, Question, Scores, Signal};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
@@ -79,20 +81,18 @@ fn trials(given: Ranking, ablate: bool) -> Vec<Trial> {
     trials
 }
 
-fn sit(app: &App, brain: &Brain, exam: Exam, k: u16, trials: &mut [Trial]) -> Result<()> {
+fn sit(app: &App, host: &Host, exam: Exam, k: u16, trials: &mut [Trial]) -> Result<()> {
     // A history is asked about as of its end, so that "last week" means what it meant then.
-    let now = exam.messages.iter().map(|message| message.time.end(&brain.zone)).max().unwrap_or_else(Timestamp::now);
-    brain.ingest(&app.caller(), Ingest { messages: exam.messages, source: None })?;
-    app.settle(brain)?;
+    let now = exam.messages.iter().map(|message| message.time.end(host.zone())).max().unwrap_or_else(Timestamp::now);
+    let asker = Asker { host, caller: &app.caller(), now };
+    asker.ask(Ingest { messages: exam.messages, source: None })?;
+    app.work_off(host, "Indexing", || true)?;
     let bar = app.progress((trials.len() * exam.questions.len()) as u64).with_message("Asking");
     for Trial { ranking, scores, .. } in trials {
         for question in &exam.questions {
             let (questions, without) = (vec![question.clone()], ranking.without.clone());
             let eval = Eval { questions, k: Some(k.into()), without, fusion: ranking.fusion };
-            brain
-                .eval(&app.caller(), &eval, now)?
-                .into_iter()
-                .for_each(|(kind, one)| scores.entry(kind).or_default().add(one));
+            asker.ask(eval)?.scores.into_iter().for_each(|(kind, one)| scores.entry(kind).or_default().add(one));
             bar.inc(1);
         }
     }
@@ -117,11 +117,11 @@ impl Command {
         let mut trials = trials(ranking, ablate);
         for exam in exams {
             if exam.messages.is_empty() {
-                sit(app, app.brain()?, exam, k, &mut trials)?;
+                sit(app, app.host()?, exam, k, &mut trials)?;
             } else {
                 let (folder, mut settings) = (tempfile::tempdir()?, app.settings()?);
                 settings["path"] = serde_json::to_value(folder.path().join("brain.db"))?;
-                sit(app, app.open(&settings)?.brain(), exam, k, &mut trials)?;
+                sit(app, &app.open(&settings)?, exam, k, &mut trials)?;
             }
         }
         let (scores, others) = (&trials[0].scores, trials[1..].iter().map(|trial| (&trial.name, &trial.scores["all"])));

@@ -1,9 +1,8 @@
 //! Reading what is known.
 
 use anyhow::Result;
-use causeway_brain::{Error, FactView, Facts, Kind, List, Status};
-use jiff::Timestamp;
-use serde_json::json;
+use causeway_core::{Error, Status};
+use causeway_wire::{FactList, Facts, Get, History, List, ProfileOf, RecordKind};
 
 use crate::{
     App,
@@ -19,8 +18,8 @@ pub enum Command {
     Facts {
         #[arg(long, default_value = "current", value_parser = named::<Status>())]
         status: Status,
-        #[arg(long, value_parser = named::<Kind>())]
-        kind: Option<Kind>,
+        #[arg(long, value_parser = named::<RecordKind>())]
+        kind: Option<RecordKind>,
         #[command(flatten)]
         filter: Filter,
     },
@@ -65,16 +64,17 @@ pub struct Filter {
     limit: Option<usize>,
 }
 
-pub fn show_facts(app: &App, facts: &[FactView]) -> Result<()> {
+pub fn show_facts(app: &App, list: &FactList) -> Result<()> {
     let render = app.render()?;
-    app.show_list(&json!({"facts": facts}), facts.is_empty(), || render.facts(facts))
+    app.show_list(list, list.facts.is_empty(), || render.facts(&list.facts))
 }
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
-        let (brain, render, caller) = (app.caught_up()?, app.render()?, app.caller());
+        app.catch_up()?;
+        let render = app.render()?;
         let filtered = |Filter { subject, dates: Dates { since, until }, limit }, request: Facts| {
-            show_facts(app, &brain.facts(&caller, &Facts { subject, since, until, limit, ..request })?)
+            show_facts(app, &app.ask(Facts { subject, since, until, limit, ..request })?)
         };
         let listed = |filter, list| filtered(filter, Facts { list: Some(list), ..Facts::default() });
         match self {
@@ -86,26 +86,24 @@ impl Command {
             Self::Completed(filter) => listed(filter, List::Completed),
             Self::Next(filter) => listed(filter, List::Next),
             Self::Profile { subject } => {
-                let scenes =
-                    brain.profile(&caller, Some(subject.join(" ")).filter(|name| !name.is_empty()).as_deref())?;
-                app.show_list(&json!({"scenes": scenes}), scenes.is_empty(), || render.profile(&scenes))
+                let found = app.ask(ProfileOf { subject: Some(subject.join(" ")).filter(|name| !name.is_empty()) })?;
+                app.show_list(&found, found.profiles.is_empty(), || render.profile(&found.profiles))
             }
             Self::Get { key } => {
                 let key = key.join(" ");
-                let facts = brain.facts(&caller, &Facts { key: Some(key.clone()), ..Facts::default() })?;
-                if facts.is_empty() {
+                let list = app.ask(Facts { key: Some(key.clone()), ..Facts::default() })?;
+                if list.facts.is_empty() {
                     return Err(Error::NotFound(format!("the key {key:?} has no value")).into());
                 }
-                let values: Vec<_> = facts.iter().map(|fact| fact.value.as_deref().unwrap_or(&fact.text)).collect();
-                app.show(&json!({"facts": facts}), || values.join("\n"))
+                let values: Vec<_> =
+                    list.facts.iter().map(|fact| fact.value.as_deref().unwrap_or(&fact.text)).collect();
+                app.show(&list, || values.join("\n"))
             }
             Self::Show { id } => {
-                let item = brain.get(&caller, &id)?;
+                let item = app.ask(Get { id })?;
                 app.show(&item, || render.item(&item))
             }
-            Self::History(words) => {
-                show_facts(app, &brain.history(&caller, &words.read_or_fact(app)?, Timestamp::now())?)
-            }
+            Self::History(words) => show_facts(app, &app.ask(History { query: words.read_or_fact(app)? })?),
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use causeway::{Code, faces::problems, openclaw::diagnose};
-use causeway_brain::Problem;
-use jiff::Timestamp;
+use causeway_wire::{Check, GetStatus, Problem, Repair};
 use serde_json::json;
 
 use super::package;
@@ -26,7 +25,7 @@ impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Status => {
-                let (report, render) = (app.host()?.status(&app.caller(), Timestamp::now())?, app.render()?);
+                let (report, render) = (app.ask(GetStatus {})?, app.render()?);
                 app.show(&report, || render.status(&report))
             }
             Self::Doctor { fix } => doctor(app, fix),
@@ -52,7 +51,7 @@ fn as_problem(error: anyhow::Error) -> Problem {
 }
 
 fn repair(app: &App) -> Result<Vec<String>> {
-    Ok(app.brain()?.repair(&app.caller(), &Default::default(), Timestamp::now())?.done)
+    Ok(app.ask(Repair::default())?.done)
 }
 
 fn download(app: &App) -> Result<Vec<String>> {
@@ -61,7 +60,7 @@ fn download(app: &App) -> Result<Vec<String>> {
 }
 
 fn catch_up(app: &App) -> Result<Vec<String>> {
-    let done = app.settle(app.brain()?)?;
+    let (done, _) = app.work_off(app.host()?, "Indexing", || true)?;
     Ok(Vec::from_iter((done > 0).then(|| format!("Worked off {done} items of backlog."))))
 }
 
@@ -70,11 +69,11 @@ fn installation(app: &App) -> Result<Vec<Problem>> {
 }
 
 fn working(app: &App) -> Result<Vec<Problem>> {
-    Ok(app.host()?.status(&app.caller(), Timestamp::now())?.problems)
+    Ok(app.ask(GetStatus {})?.problems)
 }
 
 fn file(app: &App) -> Result<Vec<Problem>> {
-    Ok(app.brain()?.inspect(&app.caller())?.problems)
+    Ok(app.ask(Check {})?.problems)
 }
 
 fn doctor(app: &App, fix: bool) -> Result<()> {
@@ -88,10 +87,10 @@ fn doctor(app: &App, fix: bool) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     found.retain(|problem| seen.insert((problem.code, problem.message.clone())));
     let is_well = found.iter().all(|problem| problem.advisory);
-    let report = app.host().and_then(|host| Ok(host.status(&app.caller(), Timestamp::now())?));
+    let report = app.ask(GetStatus {});
     let last_capture = report.ok().and_then(|report| report.whole?.last_capture);
     app.show(&json!({"ok": is_well, "done": done, "problems": found, "lastCapture": last_capture}), || {
-        let zone = app.brain().map_or(jiff::tz::TimeZone::UTC, |brain| brain.zone.clone());
+        let zone = app.host().map_or(jiff::tz::TimeZone::UTC, |host| host.zone().clone());
         let last = last_capture.map_or("never".into(), |time| zone.to_datetime(time).strftime("%F %H:%M").to_string());
         format!("{}\n\n{}\n\nLast capture: {last}", done.join("\n"), problems(&found)).trim_start().to_owned()
     })?;

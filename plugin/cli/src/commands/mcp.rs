@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use causeway::{
-    Host,
-    faces::{
-        Asker,
-        tools::{self, Effect, Trust},
-    },
+    Asker, Host, RUNTIME,
+    faces::tools::{self, Effect, Trust},
 };
-use causeway_brain::{Caller, RUNTIME, Vouch};
+use causeway_core::Caller;
+use causeway_wire::Vouch;
 use jiff::Timestamp;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -67,7 +65,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let (host, caller) = (self.host.clone(), self.caller.clone());
         let outcome = tokio::task::spawn_blocking(move || {
-            let asker = Asker { brain: host.brain(), caller: &caller, now: Timestamp::now() };
+            let asker = Asker { host: &host, caller: &caller, now: Timestamp::now() };
             // The user's prompt is out of sight here, so whatever is remembered is the agent's word.
             tools::run(
                 asker,

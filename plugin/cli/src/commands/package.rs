@@ -3,7 +3,8 @@
 use std::{io::Write, path::PathBuf};
 
 use anyhow::Result;
-use causeway_brain::{Config, Model, Progress, config::EmbeddingConfig};
+use causeway::{Model, Progress};
+use causeway_core::{Config, config::EmbeddingConfig};
 use serde_json::json;
 
 use crate::App;
@@ -63,7 +64,7 @@ pub fn sources(app: &App) -> Result<(EmbeddingConfig, Vec<PathBuf>)> {
 /// Downloads what none of the folders has into the last of them, and names the files.
 pub fn fetch(app: &App, embedding: &EmbeddingConfig, folders: &[PathBuf]) -> Result<Vec<String>> {
     let (bar, files) = (app.progress(1), std::cell::RefCell::new(Vec::<String>::new()));
-    causeway_brain::fetch(embedding, folders, &|Progress { file, done, total }| {
+    causeway::fetch(embedding, folders, &|Progress { file, done, total }| {
         if files.borrow().last().is_none_or(|last| last != file) {
             files.borrow_mut().push(file.into());
             bar.set_message(file.to_owned());

@@ -1,8 +1,8 @@
 //! Asking memory a question.
 
 use anyhow::Result;
-use causeway_brain::{Caller, Fusion, Lens, Prompt, Search, Signal, Think, Why};
-use jiff::Timestamp;
+use causeway_core::{Caller, Moment};
+use causeway_wire::{Fusion, Lens, Preview, Search, Signal, Think, Why};
 
 use crate::{
     App,
@@ -67,7 +67,7 @@ pub struct SearchArguments {
     dates: Dates,
     /// Answer as memory stood at this time
     #[arg(long, value_name = "DATE")]
-    as_of: Option<causeway_brain::Moment>,
+    as_of: Option<Moment>,
     /// Show what each signal gave to each score
     #[arg(long)]
     explain: bool,
@@ -87,7 +87,8 @@ pub struct Ranking {
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
-        let (brain, render, caller, now) = (app.caught_up()?, app.render()?, app.caller(), Timestamp::now());
+        app.catch_up()?;
+        let render = app.render()?;
         match self {
             Self::Search(SearchArguments { words, limit, kind, tag, subject, dates, as_of, explain, ranking }) => {
                 let (Dates { since, until }, Ranking { without, fusion }) = (dates, ranking);
@@ -107,11 +108,11 @@ impl Command {
                     fusion,
                     is_strict: false,
                 };
-                let found = brain.search(&caller, &search, now)?;
+                let found = app.ask(search)?;
                 app.show_list(&found, found.hits.is_empty(), || render.hits(&found.hits))
             }
             Self::Why { words, view } => {
-                let mut explanation = brain.why(&caller, &Why { query: words.read_or_fact(app)? }, now)?;
+                let mut explanation = app.ask(Why { query: words.read_or_fact(app)? })?;
                 explanation.views.retain(|found| view.is_empty() || view.contains(&found.view));
                 if explanation.fact.is_none() {
                     terminal::remark("No fact matches that. `causeway search` may still find messages about it.");
@@ -119,15 +120,15 @@ impl Command {
                 app.show(&explanation, || render.explanation(&explanation))
             }
             Self::Anchor { words, after, project } => {
-                let prompt = Prompt { text: words.read()?, previous: after, ..Prompt::default() };
-                let anchor = brain.preview(&Caller { projects: project, ..caller }, &prompt, now)?;
+                let request = Preview { prompt: words.read()?, previous: after };
+                let anchor = app.ask_as(&Caller { projects: project, ..app.caller() }, request)?;
                 if anchor.text.is_empty() && !app.json {
                     terminal::remark("This prompt would get no anchor. `causeway think` shows why.");
                 }
                 app.show(&anchor, || anchor.text.clone())
             }
             Self::Think(words) => {
-                let thought = brain.think(&caller, Think { query: words.read()? }, now)?;
+                let thought = app.ask(Think { query: words.read()? })?;
                 app.show(&thought, || render.thought(&thought))
             }
         }

@@ -6,12 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use causeway_brain::{
-    AtPath, Error, Moment, day_of,
-    review::{Answer, Estimate, Listing, Outcome, Ran, Run},
-    text,
+use causeway::LentReview;
+use causeway_core::{AtPath, Error, Moment, day_of, text};
+use causeway_wire::{
+    Answer, ApplyReply, CommitVerdicts, Estimate, GetStatus, ListWaiting, Listing, Ran, ReviewRun, Reviewed,
 };
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{App, terminal};
@@ -42,7 +41,7 @@ pub enum Step {
         #[arg(long)]
         prompt: bool,
     },
-    /// Put JSON verdicts through the gates, and record those that pass
+    /// Put JSON verdicts through the checks, and record those that pass
     Apply {
         /// The verdicts; - reads standard input
         file: PathBuf,
@@ -75,14 +74,9 @@ impl Command {
         let Self::Review(step) = self;
         match step {
             Step::List { since, limit, prompt } => {
-                let brain = app.brain()?;
-                let listing = brain.review_list(&app.caller(), since, limit)?;
+                let (listing, zone) = (app.ask(ListWaiting { since, limit: Some(limit) })?, app.host()?.zone());
                 app.show(&listing, || {
-                    if prompt {
-                        format!("{}\n{}", listing.system, listing.prompt)
-                    } else {
-                        listed(&listing, &brain.zone)
-                    }
+                    if prompt { format!("{}\n{}", listing.system, listing.prompt) } else { listed(&listing, zone) }
                 })
             }
             Step::Apply { file } => {
@@ -90,7 +84,7 @@ impl Command {
                     true => decoded(std::io::stdin()).context("standard input")?,
                     false => std::fs::File::open(&file).and_then(decoded).at(&file)?,
                 };
-                let outcome = app.brain()?.review_apply(&app.caller(), &reply)?;
+                let outcome = app.ask(ApplyReply { reply })?;
                 let refusals =
                     outcome.refused.iter().map(|refusal| format!("\n  {}: {}", refusal.entry, refusal.reason));
                 app.show(&outcome, || {
@@ -102,7 +96,7 @@ impl Command {
                 })
             }
             Step::Commit { allow_ungated } => {
-                let counts = app.brain()?.review_commit(&app.caller(), allow_ungated)?;
+                let counts = app.ask(CommitVerdicts { allow_ungated })?;
                 app.show(&counts, || {
                     let done =
                         format!("Committed {}, held {}, rejected {}.", counts.committed, counts.held, counts.rejected);
@@ -114,7 +108,7 @@ impl Command {
                     }
                 })
             }
-            Step::Run { since, budget, dry_run, yes } => run(app, &Run { since, budget, dry_run }, yes),
+            Step::Run { since, budget, dry_run, yes } => run(app, &ReviewRun { since, budget, dry_run }, yes),
         }
     }
 }
@@ -146,9 +140,9 @@ fn listed(listing: &Listing, zone: &jiff::tz::TimeZone) -> String {
     lines.join("\n")
 }
 
-fn counted(Outcome { approved, rejected, restated, added, linked, refused, .. }: &Outcome) -> String {
+fn counted(Reviewed { approved, rejected, restated, added, linked, refused, .. }: &Reviewed) -> String {
     format!(
-        "Approved {approved}, rejected {rejected}, restated {restated}, added {added}, linked {linked}. The gates refused {}.",
+        "Approved {approved}, rejected {rejected}, restated {restated}, added {added}, linked {linked}. The checks refused {}.",
         refused.len()
     )
 }
@@ -159,22 +153,20 @@ fn estimated(Estimate { messages, summaries, jobs, tokens, budget }: &Estimate) 
     )
 }
 
-fn run(app: &App, run: &Run, yes: bool) -> Result<()> {
+fn run(app: &App, run: &ReviewRun, yes: bool) -> Result<()> {
     // Before any file is opened, which could be given the same descriptor.
     let mut lent = LentModel::take()?;
-    let (host, brain, caller) = (app.host()?, app.brain()?, app.caller());
-    let estimate = brain.review_estimate(&caller, run, Timestamp::now())?;
+    let has_provider = app.host()?.config().review.provider.is_some();
+    let estimate = app.ask(ReviewRun { dry_run: true, ..run.clone() })?.estimate;
     if run.dry_run {
         return app.show(&json!({"estimate": estimate, "ran": null}), || estimated(&estimate));
     }
     terminal::remark(&estimated(&estimate));
-    for problem in
-        brain.status(&caller, Timestamp::now())?.problems.iter().filter(|problem| problem.code == "review_waits")
-    {
+    for problem in app.ask(GetStatus {})?.problems.iter().filter(|problem| problem.code == "review_waits") {
         terminal::remark(&format!("Left out: {}. {}", problem.message, problem.fix));
     }
-    lent = lent.filter(|_| brain.config.review.provider.is_none());
-    if estimate.jobs > 0 && lent.is_none() && brain.config.review.provider.is_none() {
+    lent = lent.filter(|_| !has_provider);
+    if estimate.jobs > 0 && lent.is_none() && !has_provider {
         let remedy = "there is no model to ask. Use OpenClaw's with `openclaw causeway review run`, or set review.provider and review.model";
         return Err(Error::Config(remedy.into()).into());
     }
@@ -190,15 +182,11 @@ fn run(app: &App, run: &Run, yes: bool) -> Result<()> {
         }
     }
     let bar = app.progress((estimate.messages + estimate.summaries) as u64).with_message("Reviewing");
-    let ran = brain.review_run(&caller, run, Timestamp::now(), |job, so_far: &Ran| {
+    let ran = app.ask(LentReview(run.clone(), |job: &Value, so_far: &Ran| {
         bar.set_position(so_far.reviewed as u64);
-        match &mut lent {
-            Some(model) => model
-                .ask(&host.addressed(job))
-                .unwrap_or_else(|error| Answer::failed(format!("OpenClaw's model did not answer: {error}"))),
-            None => brain.ask_provider(job),
-        }
-    })?;
+        let answer = lent.as_mut()?.ask(job);
+        Some(answer.unwrap_or_else(|error| Answer::failed(format!("OpenClaw's model did not answer: {error}"))))
+    }))?;
     drop(bar);
     let summary = format!("Reviewed {} for {} tokens. {}", ran.reviewed, ran.tokens, counted(&ran.outcome));
     if let Some(failure) = &ran.outcome.failure {

@@ -7,13 +7,14 @@ use std::io::{BufRead, IsTerminal};
 
 use anyhow::{Context, Result};
 use causeway::{
-    Host,
+    Host, Model,
     openclaw::{
         Install,
         diagnose::{self, Edit},
     },
+    validate,
 };
-use causeway_brain::{Config, Model};
+use causeway_core::Config;
 use serde_json::json;
 
 use self::config_file::Rewrite;
@@ -59,7 +60,7 @@ impl Command {
             }
         }
         config.embedding.model = model.clone().unwrap_or(config.embedding.model);
-        config.validate()?;
+        validate(&config)?;
 
         // All that can be refused comes before the first change.
         let edits = edits(install, &config, owners, model.as_deref());

@@ -12,13 +12,10 @@ use std::{
 };
 
 use anyhow::Result;
-use causeway::openclaw::archive;
-use causeway_brain::{
-    AtPath, Brain, Moment, RUNTIME,
-    import::{Import, MIN_LENGTH, MIN_TURNS, Summary, Watcher},
-};
+use causeway::{RUNTIME, StreamedExport, WatchedImport, Watcher, openclaw::archive};
+use causeway_core::{AtPath, Moment};
+use causeway_wire::{Export, Import, Imported, MIN_LENGTH, MIN_TURNS, Skip};
 use indicatif::ProgressBar;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{App, exit::Reported, terminal};
@@ -96,10 +93,9 @@ impl Command {
 
 fn export(file: Option<PathBuf>, app: &App) -> Result<()> {
     let Some(file) = file else {
-        app.brain()?.export(&app.caller(), io::stdout().lock(), Path::new("standard output"), Timestamp::now())?;
-        return Ok(());
+        return app.ask(StreamedExport(io::stdout().lock(), "standard output")).map(drop);
     };
-    let counts = app.brain()?.export_to(&app.caller(), &file, Timestamp::now())?;
+    let counts = app.ask(Export { path: file.clone() })?;
     let parts = [counted(counts.messages, "message"), counted(counts.facts, "fact"), counted(counts.links, "link")];
     app.show(&counts, || format!("Wrote {} to {}.", parts.join(", "), file.display()))
 }
@@ -123,17 +119,6 @@ impl Terminal {
         });
         Self { bar, is_interrupted }
     }
-
-    /// Extracts and embeds until all is done, the time is up, or Ctrl-C.
-    fn index(&self, brain: &Brain, app: &App, patience: Duration) -> Result<()> {
-        let left = || brain.local_backlog().map(|(embed, extract)| (embed + extract) as u64);
-        let (total, start) = (left()?, Instant::now());
-        let bar = app.progress(total).with_message("Indexing (word search works already)");
-        while start.elapsed() < patience && !self.wants_stop() && brain.step()? {
-            bar.set_position(total.saturating_sub(left()?));
-        }
-        Ok(())
-    }
 }
 
 impl Watcher for Terminal {
@@ -150,7 +135,7 @@ impl Watcher for Terminal {
 #[derive(Serialize)]
 struct Outcome {
     #[serde(flatten)]
-    summary: Summary,
+    summary: Imported,
     /// Parts and messages that wait for embedding or extraction.
     backlog: usize,
 }
@@ -194,14 +179,13 @@ fn import(arguments: Arguments, app: &App) -> Result<()> {
     let request =
         Import { paths, dry_run, agent, since, max_files, max_lines, exclude, min_turns, min_length, keep_all };
 
-    let (brain, terminal) = (app.brain()?, Terminal::new(app.progress(1).with_message("Reading")));
-    let summary = archive::import(brain, &app.caller(), &request, &terminal, Timestamp::now())?;
+    let (host, terminal) = (app.host()?, Terminal::new(app.progress(1).with_message("Reading")));
+    let summary = app.ask(WatchedImport(request, &terminal))?;
     terminal.bar.finish_and_clear();
-    if !dry_run && !no_wait {
-        terminal.index(brain, app, if wait { Duration::MAX } else { PATIENCE })?;
-    }
-    let (embed, extract) = brain.local_backlog()?;
-    let outcome = Outcome { summary, backlog: embed + extract };
+    let start = Instant::now();
+    let goes_on = || !dry_run && !no_wait && (wait || start.elapsed() < PATIENCE) && !terminal.wants_stop();
+    let (_, backlog) = app.work_off(host, "Indexing (word search works already)", goes_on)?;
+    let outcome = Outcome { summary, backlog };
     app.show(&outcome, || described(&outcome))?;
     if outcome.summary.interrupted {
         terminal::remark("Interrupted. What was read is stored; run the same command again for the rest.");
@@ -232,7 +216,7 @@ fn described(Outcome { summary, backlog }: &Outcome) -> String {
     lines.extend(rows(details.into()));
     if !summary.skipped.is_empty() {
         lines.push("\nSkipped:".into());
-        lines.extend(rows(summary.skipped.iter().map(|(why, &count)| (count, why.reason())).collect()));
+        lines.extend(rows(summary.skipped.iter().map(|(why, &count)| (count, reason(*why))).collect()));
     }
     if summary.broken > 0 {
         lines.push("\nCould not read:".into());
@@ -248,4 +232,26 @@ fn described(Outcome { summary, backlog }: &Outcome) -> String {
         );
     }
     lines.join("\n")
+}
+
+/// What is counted, and why it was left out.
+fn reason(why: Skip) -> &'static str {
+    match why {
+        Skip::UnknownFile => "files in no known format",
+        Skip::NotMemory => "files and folders that are not memory (name one to import it)",
+        Skip::Generated => "generated files and passages, which are not evidence",
+        Skip::Excluded => "paths and conversations that match --exclude",
+        Skip::OverMaxFiles => "files past --max-files",
+        Skip::OverMaxLines => "files cut short by --max-lines",
+        Skip::TooOld => "messages from before --since",
+        Skip::FewTurns => "conversations under --min-turns",
+        Skip::TooShort => "conversations under --min-length",
+        Skip::Private => "conversations and prompts that are not to be remembered",
+        Skip::OtherBranch => "entries on a branch that was edited away",
+        Skip::NotProse => "records with nothing said: tool calls, thoughts, hidden context, metadata",
+        Skip::Deleted => "records and sessions that were deleted or retired at the source",
+        Skip::Forgotten => "messages that were forgotten",
+        Skip::OtherAgent => "messages of other agents",
+        Skip::NoEvidence => "facts and links whose evidence or other end is not here",
+    }
 }

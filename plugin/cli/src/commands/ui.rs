@@ -13,8 +13,9 @@ use axum::{
     http::{HeaderMap, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
-use causeway::Host;
-use causeway_brain::{Error, RUNTIME};
+use causeway::{Asker, Host, RUNTIME};
+use causeway_core::{Caller, Error};
+use jiff::Timestamp;
 use serde_json::json;
 
 use crate::{App, terminal};
@@ -34,7 +35,7 @@ pub enum Command {
 
 struct Server {
     host: Host,
-    agent: String,
+    caller: Caller,
     /// The page's path. A cookie would also go to every other port of this machine.
     token: String,
 }
@@ -48,7 +49,7 @@ impl Command {
         getrandom::fill(&mut random).map_err(|error| anyhow::anyhow!("the system gave no random numbers: {error}"))?;
         let token = format!("{:032x}", u128::from_le_bytes(random));
         let url = format!("http://{}/{token}/", listener.local_addr()?);
-        let server = Arc::new(Server { host: app.open(&app.settings()?)?, agent: app.caller().origin.agent, token });
+        let server = Arc::new(Server { host: app.open(&app.settings()?)?, caller: app.caller(), token });
 
         app.show(&json!({"url": url}), || url.clone())?;
         terminal::remark("Whoever has this address can read and change your memory until you stop it with Ctrl-C.");
@@ -87,14 +88,13 @@ impl Server {
     }
 
     fn respond(&self, method: &Method, uri: &Uri, body: &str) -> Result<Response> {
-        let ctx = json!({"agentId": self.agent, "trigger": "user"});
-        let request = json!({"method": method.as_str(), "path": "/", "query": uri.query(), "body": body, "editable": true, "ctx": ctx});
-        let reply = self.host.ask("http", request)?;
-        let mut response = Response::builder().status(serde_json::from_value::<u16>(reply["status"].clone())?);
-        for (name, value) in reply["headers"].as_object().into_iter().flatten() {
-            response = response.header(name, value.as_str().unwrap_or_default());
-        }
-        Ok(response.body(reply["body"].as_str().unwrap_or_default().to_owned().into())?)
+        let (method, query) = (method.to_string(), uri.query().unwrap_or_default().into());
+        let request =
+            causeway::inspector::Request { method, path: "/".into(), query, body: body.into(), editable: true };
+        let reply = Asker { host: &self.host, caller: &self.caller, now: Timestamp::now() }.ask(request)?;
+        let start = Response::builder().status(reply.status);
+        let response = reply.headers.into_iter().fold(start, |response, (name, value)| response.header(name, value));
+        Ok(response.body(reply.body.into())?)
     }
 }
 

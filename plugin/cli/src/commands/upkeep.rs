@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use causeway_brain::guardian::{MakeBackup, Restore};
+use causeway_wire::{ListBackups, MakeBackup, Restore};
 use indicatif::HumanBytes;
-use jiff::Timestamp;
-use serde_json::json;
 
 use crate::App;
 
@@ -31,22 +29,22 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, app: &App) -> anyhow::Result<()> {
-        let (brain, caller) = (app.brain()?, app.caller());
+        let zone = app.host()?.zone();
         match self {
             Self::Backup { list: true, .. } => {
-                let backups = brain.list_backups(&caller)?;
-                let lines = backups.iter().map(|backup| {
-                    let time = brain.zone.to_datetime(backup.time).strftime("%Y-%m-%d %H:%M");
+                let list = app.ask(ListBackups {})?;
+                let lines = list.backups.iter().map(|backup| {
+                    let time = zone.to_datetime(backup.time).strftime("%Y-%m-%d %H:%M");
                     format!("{time}  {:>10}  {}\n", HumanBytes(backup.bytes).to_string(), backup.path.display())
                 });
-                app.show_list(&json!({ "backups": backups }), backups.is_empty(), || lines.collect())
+                app.show_list(&list, list.backups.is_empty(), || lines.collect())
             }
             Self::Backup { file, .. } => {
-                let backup = brain.back_up(&caller, &MakeBackup { to: file })?;
+                let backup = app.ask(MakeBackup { to: file })?;
                 app.show(&backup, || format!("Backed up to {} ({}).", backup.path.display(), HumanBytes(backup.bytes)))
             }
             Self::Restore { file } => {
-                let restored = brain.restore(&caller, &Restore { from: file }, Timestamp::now())?;
+                let restored = app.ask(Restore { from: file })?;
                 app.show(&restored, || {
                     format!(
                         "Restored {}\nMessages: {} now, {} left behind\nThe brain as it was is kept as {}",

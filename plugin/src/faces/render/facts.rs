@@ -1,8 +1,8 @@
 //! Facts, their evidence, and what was done to them.
 
-use causeway_brain::{
-    Conflict, FactView, Forgotten, Item, Kind, Link, Message, Period, Remembered, Scene, Statement, Status, day_of,
-    text,
+use causeway_core::{Period, Status, day_of, text};
+use causeway_wire::{
+    Conflict, FactView, Forgotten, Item, LinkRecord, MessageRecord, Profile, RecordKind, Remembered, StatementRecord,
 };
 
 use super::{Render, counted, indented, lines, paragraphs, table};
@@ -11,7 +11,7 @@ use super::{Render, counted, indented, lines, paragraphs, table};
 const GLIMPSE: usize = 160;
 
 /// The parts of a statement that are filled in.
-fn structure(statement: &Statement) -> impl Iterator<Item = (&'static str, String)> {
+fn structure(statement: &StatementRecord) -> impl Iterator<Item = (&'static str, String)> {
     let subject = statement.subject.as_ref().map(|subject| format!("{} ({})", subject.name, subject.kind));
     let rows = [
         ("kind", Some(statement.kind.to_string())),
@@ -32,11 +32,11 @@ impl Render<'_> {
     pub(crate) fn dated_fact(&self, fact: &FactView) -> String {
         let is_worth_saying = |when: &Period| *when != Period::day(day_of(fact.time, self.zone));
         let when = fact.when.filter(is_worth_saying).map(|when| match fact.kind {
-            Kind::Commitment => self.language.phrase("due", &[&when]),
+            RecordKind::Commitment => self.language.phrase("due", &[&when]),
             _ => when.to_string(),
         });
         let remarks = [
-            (fact.kind != Kind::Fact && !self.is_chat).then(|| fact.kind.to_string()),
+            (fact.kind != RecordKind::Fact && !self.is_chat).then(|| fact.kind.to_string()),
             when,
             (fact.status != Status::Current && !self.is_chat).then(|| fact.status.to_string()),
             fact.pinned.then(|| "pinned".to_owned()),
@@ -53,12 +53,12 @@ impl Render<'_> {
         self.list(facts.iter().map(|fact| self.fact(fact)))
     }
 
-    pub(super) fn message(&self, message: &Message) -> String {
+    pub(super) fn message(&self, message: &MessageRecord) -> String {
         self.entry(message.id, self.dated(message.time, &message.speaker, &text::clip(&message.text, GLIMPSE), &[]))
     }
 
     /// Where a message came from, on one line.
-    pub(crate) fn provenance(&self, message: &Message) -> String {
+    pub(crate) fn provenance(&self, message: &MessageRecord) -> String {
         let time = self.zone.to_datetime(message.time);
         let trust = if message.trusted { "" } else { "[untrusted] " };
         let session = if message.session.is_empty() { String::new() } else { format!(", session {}", message.session) };
@@ -68,7 +68,7 @@ impl Render<'_> {
 
     /// A message in full, or a fact with its evidence, versions and links.
     pub fn item(&self, item: &Item) -> String {
-        let whole = |message: &Message| format!("{}\n{}", self.provenance(message), indented(&message.text));
+        let whole = |message: &MessageRecord| format!("{}\n{}", self.provenance(message), indented(&message.text));
         let messages = paragraphs(item.messages.iter().map(whole));
         let Some(fact) = &item.fact else {
             let facts = (!item.history.is_empty()).then(|| self.section("Facts", &self.facts(&item.history)));
@@ -76,7 +76,7 @@ impl Render<'_> {
         };
         let verdict = fact.verdict.map_or("not reviewed".to_owned(), |verdict| format!("{verdict} in review"));
         let rows = structure(fact).chain([("status", format!("{}, {}, {verdict}", fact.status, fact.basis))]);
-        let link = |link: &Link| {
+        let link = |link: &LinkRecord| {
             let name = |id| if id == fact.id { "this".to_owned() } else { format!("{id}") };
             let basis = if link.inferred { "inferred" } else { "stated" };
             format!("{} {} {} ({basis}, {:.2})", name(link.from), link.relation, name(link.to), link.strength)
@@ -90,10 +90,11 @@ impl Render<'_> {
         paragraphs(parts.into_iter().flatten())
     }
 
-    pub fn profile(&self, scenes: &[Scene]) -> String {
-        let scene =
-            |scene: &Scene| self.section(&format!("{} ({})", scene.name, scene.kind), &self.facts(&scene.facts));
-        self.list([paragraphs(scenes.iter().map(scene))])
+    pub fn profile(&self, profiles: &[Profile]) -> String {
+        let profile = |profile: &Profile| {
+            self.section(&format!("{} ({})", profile.name, profile.kind), &self.facts(&profile.facts))
+        };
+        self.list([paragraphs(profiles.iter().map(profile))])
     }
 
     pub fn conflict(&self, conflict: &Conflict) -> String {

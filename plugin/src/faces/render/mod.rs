@@ -7,8 +7,11 @@ mod status;
 
 use std::fmt::Display;
 
-use causeway_brain::{Brain, Language, day_of, text};
+use causeway_core::{Language, day_of, text};
 use jiff::{Timestamp, tz::TimeZone};
+
+use crate::Host;
+
 pub use status::problems;
 
 /// The width of a stored text in a chat message.
@@ -24,12 +27,12 @@ pub struct Render<'a> {
 
 impl<'a> Render<'a> {
     /// For a terminal or a model.
-    pub fn new(brain: &'a Brain) -> Self {
-        Self { zone: &brain.zone, language: Language::of(""), is_chat: false }
+    pub fn new(host: &'a Host) -> Self {
+        Self { zone: host.zone(), language: Language::of(""), is_chat: false }
     }
 
-    pub(crate) fn for_chat(brain: &'a Brain, language: &'static Language) -> Self {
-        Self { zone: &brain.zone, language, is_chat: true }
+    pub(crate) fn for_chat(host: &'a Host, language: &'static Language) -> Self {
+        Self { zone: host.zone(), language, is_chat: true }
     }
 
     fn label<'n>(&self, name: &'n str) -> &'n str {

@@ -1,6 +1,6 @@
 //! Hits, traces and causal chains.
 
-use causeway_brain::{Explanation, Finding, Hit, HitKind, Line, Thought, WhyView};
+use causeway_wire::{AnchorLine, Explanation, Finding, Hit, HitKind, Thought, WhyView};
 
 use super::{Render, lines, paragraphs};
 
@@ -16,8 +16,8 @@ impl Render<'_> {
 
     fn hit(&self, hit: &Hit) -> String {
         let entry = self.entry(&hit.id, self.dated_hit(hit));
-        let Some(signals) = hit.signals else { return entry };
-        let shares: Vec<_> = signals.shares().iter().map(|(signal, share)| format!("{signal} {share:+.2}")).collect();
+        let Some(signals) = &hit.signals else { return entry };
+        let shares: Vec<_> = signals.iter().map(|(signal, share)| format!("{signal} {share:+.2}")).collect();
         format!("{entry}\n    score {:.2}: {}", hit.score, shares.join(", "))
     }
 
@@ -32,8 +32,8 @@ impl Render<'_> {
     }
 
     /// The lines of an anchor, under their sections.
-    pub fn anchor_lines(&self, anchor: &[Line]) -> String {
-        let section = |group: &[Line]| {
+    pub fn anchor_lines(&self, anchor: &[AnchorLine]) -> String {
+        let section = |group: &[AnchorLine]| {
             let title = group[0].section.to_string().replace('_', " ");
             self.section(&title, &lines(group.iter().map(|line| format!("• {}", self.words(&line.text)))))
         };

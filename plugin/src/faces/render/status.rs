@@ -1,6 +1,7 @@
 //! Counts and problems.
 
-use causeway_brain::{Backlog, Problem, Report, Status, Whole, dream::Vitals};
+use causeway_core::Status;
+use causeway_wire::{Backlog, FileStatus, Problem, Report, Vitals};
 use jiff::tz::TimeZone;
 
 use super::{Render, counted, indented, lines, paragraphs, table};
@@ -12,7 +13,7 @@ fn some_of(counts: impl IntoIterator<Item = (usize, impl std::fmt::Display)>) ->
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-fn whole(whole: &Whole, zone: &TimeZone) -> Vec<(&'static str, String)> {
+fn whole(whole: &FileStatus, zone: &TimeZone) -> Vec<(&'static str, String)> {
     let Backlog { embed, extract, review, unreviewed, unsaved } = whole.backlog;
     let backlog = some_of([
         (unsaved, "to save"),

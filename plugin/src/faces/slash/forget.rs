@@ -1,11 +1,15 @@
 //! `/forget` in two steps: it lists what matches, and erases what `/forget yes` then picks.
 
-use causeway_brain::{FactId, Forget, Forgotten, Language, MessageId, Moment, Period, Result, Search};
+use causeway_core::{FactId, Language, MessageId, Moment, Period, day_of};
+use causeway_wire::{Forget, Forgotten, Get, Search};
 use jiff::ToSpan;
 use once_cell::sync::Lazy;
 
 use super::{first_word, menu::Menus};
-use crate::faces::{Asker, Render, render::lines};
+use crate::{
+    Asker, Fault,
+    faces::{Render, render::lines},
+};
 
 const MOST_CHOICES: usize = 5;
 const MOST_LINES: usize = 4;
@@ -13,7 +17,7 @@ const MOST_LINES: usize = 4;
 /// Each choice, and whether it was asked for and is no mere repeat.
 static MENUS: Lazy<Menus<(Vec<MessageId>, bool)>> = Lazy::new(Menus::new);
 
-pub fn run(asker: Asker, args: &str) -> Result<String> {
+pub fn run(asker: Asker, args: &str) -> Result<String, Fault> {
     let (word, rest) = first_word(args);
     let picks: Vec<_> = rest.split([' ', ',', '，']).filter(|pick| !pick.is_empty()).collect();
     match word.as_str() {
@@ -24,12 +28,12 @@ pub fn run(asker: Asker, args: &str) -> Result<String> {
     }
 }
 
-fn dry_run(Asker { brain, caller, now }: Asker, request: Forget) -> Result<Forgotten> {
-    brain.forget(caller, &Forget { dry_run: true, ..request }, now)
+fn dry_run(asker: Asker, request: Forget) -> Result<Forgotten, Fault> {
+    asker.ask(Forget { dry_run: true, ..request })
 }
 
 /// What the arguments may mean: the last turn, an id, some days, or turns that match the words.
-fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>> {
+fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>, Fault> {
     let by_id = |id: String| dry_run(asker, Forget { ids: vec![id], ..Forget::default() });
     if args.eq_ignore_ascii_case("last") {
         let since = asker.now.checked_sub((24 * 7).hours()).ok().map(Moment::Exact);
@@ -48,13 +52,13 @@ fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>> {
         return Ok(vec![dry_run(asker, Forget { since: Some(days), until: Some(days), ..Forget::default() })?]);
     }
     let search = Search { query: args.into(), kind: Some("message".into()), is_strict: true, ..Search::default() };
-    let hits = asker.brain.search(asker.caller, &search, asker.now)?.hits;
+    let hits = asker.ask(search)?.hits;
     let (turns, refusals): (Vec<_>, Vec<_>) = hits.into_iter().map(|hit| by_id(hit.id)).partition(Result::is_ok);
     // In a group, other members' turns are passed over, unless nothing else matches.
     (if turns.is_empty() { refusals } else { turns }).into_iter().collect()
 }
 
-fn offer(asker: Asker, args: &str) -> Result<String> {
+fn offer(asker: Asker, args: &str) -> Result<String, Fault> {
     let mut choices: Vec<Forgotten> = Vec::new();
     for found in candidates(asker, args)? {
         if !found.ids.is_empty() && choices.len() < MOST_CHOICES && choices.iter().all(|known| known.ids != found.ids) {
@@ -81,21 +85,20 @@ fn offer(asker: Asker, args: &str) -> Result<String> {
     }
     let mut entries = Vec::new();
     for (number, choice) in (1..).zip(&choices) {
-        let first = asker.brain.get(asker.caller, &choice.ids[0].to_string())?.messages;
-        let day =
-            lines(first.iter().map(|message| causeway_brain::day_of(message.time, &asker.brain.zone).to_string()));
+        let first = asker.ask(Get { id: choice.ids[0].to_string() })?.messages;
+        let day = lines(first.iter().map(|message| day_of(message.time, asker.host.zone()).to_string()));
         let shown = lines(choice.preview.iter().take(MOST_LINES).cloned());
         let more = (choice.messages > MOST_LINES)
             .then(|| language.phrase("more_messages", &[&(choice.messages - MOST_LINES)]));
         entries.extend((number == asked + 1).then(|| format!("{}:", language.label("repeats"))));
-        let consequences = Render::for_chat(asker.brain, language).consequences(choice);
+        let consequences = Render::for_chat(asker.host, language).consequences(choice);
         entries.push(lines([format!("{number}. {day}"), shown].into_iter().chain(more).chain(consequences)));
     }
     let how = language.label(if choices.len() == 1 { "forget_one" } else { "forget_some" });
     Ok(format!("{}\n\n{how}", entries.join("\n\n")))
 }
 
-fn confirm(asker: Asker, picks: &[&str]) -> Result<String> {
+fn confirm(asker: Asker, picks: &[&str]) -> Result<String, Fault> {
     let Some(menu) = MENUS.last(asker) else {
         return Ok("Nothing waits to be confirmed. Send /forget with a few words first.".into());
     };
@@ -110,7 +113,7 @@ fn confirm(asker: Asker, picks: &[&str]) -> Result<String> {
         return Ok(menu.language.label(if menu.choices.len() == 1 { "forget_one" } else { "forget_some" }).into());
     };
     let ids = chosen.into_iter().flat_map(|(ids, _)| ids).map(ToString::to_string).collect();
-    let forgotten = asker.brain.forget(asker.caller, &Forget { ids, ..Forget::default() }, asker.now)?;
+    let forgotten = asker.ask(Forget { ids, ..Forget::default() })?;
     let erased = menu.language.phrase("erased", &[&forgotten.messages, &forgotten.facts]);
-    Ok(format!("{erased}\n\n{}", Render::for_chat(asker.brain, menu.language).unreachable(&forgotten)))
+    Ok(format!("{erased}\n\n{}", Render::for_chat(asker.host, menu.language).unreachable(&forgotten)))
 }

@@ -3,11 +3,11 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use causeway_brain::{Language, Origin};
+use causeway_core::{Language, Origin};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
-use crate::faces::Asker;
+use crate::Asker;
 
 const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
 
@@ -30,13 +30,13 @@ impl<T: Clone> Menus<T> {
         let mut menus = self.0.lock();
         menus.retain(|_, menu| asker.now.duration_since(menu.shown) <= LIFETIME);
         menus.insert(
-            (asker.brain.path.clone(), asker.caller.origin.clone()),
+            (asker.host.brain().path().to_owned(), asker.caller.origin.clone()),
             Menu { choices, language, shown: asker.now },
         );
     }
 
     pub fn last(&self, asker: Asker) -> Option<Menu<T>> {
-        let menu = self.0.lock().get(&(asker.brain.path.clone(), asker.caller.origin.clone())).cloned()?;
+        let menu = self.0.lock().get(&(asker.host.brain().path().to_owned(), asker.caller.origin.clone())).cloned()?;
         (asker.now.duration_since(menu.shown) <= LIFETIME && !menu.choices.is_empty()).then_some(menu)
     }
 }

@@ -3,12 +3,13 @@
 mod forget;
 mod menu;
 
-use causeway_brain::{FactId, Language, Lens, Remember, Remembered, Resolve, Result, Search, Think, Why};
+use causeway_core::{FactId, Language};
+use causeway_wire::{GetStatus, LastAnchor, Lens, OpenConflicts, Remember, Remembered, Resolve, Search, Think, Why};
 use menu::Menus;
 use once_cell::sync::Lazy;
 
-use super::{Asker, Render, render::lines};
-use crate::{Code, Fault};
+use super::{Render, render::lines};
+use crate::{Asker, Code, Fault};
 
 const HITS: usize = 5;
 const MOST_CONFLICTS: usize = 10;
@@ -27,14 +28,14 @@ const MEMORY: &str = "/memory last shows what was recalled for the last reply.\n
 static CONFLICTS: Lazy<Menus<FactId>> = Lazy::new(Menus::new);
 
 /// The reply to a command. A failure is a reply too, since the chat is all that the user sees.
-pub fn run(host: &crate::Host, asker: Asker, name: &str, args: &str) -> Result<String, Fault> {
-    type Handler<'a> = &'a dyn Fn(Asker, &str) -> Result<String>;
+pub fn run(asker: Asker, name: &str, args: &str) -> Result<String, Fault> {
+    type Handler<'a> = &'a dyn Fn(Asker, &str) -> Result<String, Fault>;
     let (usage, handler): (_, Handler) = match name.trim_start_matches('/') {
         "remember" => (REMEMBER, &remember),
         "recall" => (RECALL, &recall),
         "why" => (WHY, &why),
         "forget" => (FORGET, &forget::run),
-        "memory" => (MEMORY, &|asker, args| memory(host, asker, args)),
+        "memory" => (MEMORY, &memory),
         _ => return Err(Fault::new(Code::NotFound, format!("there is no command {name:?}"))),
     };
     Ok(match args.trim() {
@@ -56,54 +57,51 @@ fn flagged(args: &str, flag: &str) -> (bool, String) {
     (!flags.is_empty(), words.join(" "))
 }
 
-fn remember(asker: Asker, args: &str) -> Result<String> {
-    let Asker { brain, caller, now } = asker;
-    let remembered = brain.remember(caller, &Remember { text: args.into(), ..Remember::default() }, now)?;
-    Ok(Render::for_chat(brain, Language::of(args)).remembered(&remembered, &asker.replaced_by(&remembered)?))
+fn remember(asker: Asker, args: &str) -> Result<String, Fault> {
+    let remembered = asker.ask(Remember { text: args.into(), ..Remember::default() })?;
+    Ok(Render::for_chat(asker.host, Language::of(args)).remembered(&remembered, &asker.replaced_by(&remembered)?))
 }
 
-fn recall(Asker { brain, caller, now }: Asker, args: &str) -> Result<String> {
+fn recall(asker: Asker, args: &str) -> Result<String, Fault> {
     let (trace, query) = flagged(args, "trace");
-    let render = Render::for_chat(brain, Language::of(&query));
+    let render = Render::for_chat(asker.host, Language::of(&query));
     Ok(match trace {
         _ if query.is_empty() => RECALL.into(),
-        true => render.thought(&brain.think(caller, Think { query }, now)?),
-        false => {
-            render.hits(&brain.search(caller, &Search { query, limit: Some(HITS), ..Search::default() }, now)?.hits)
-        }
+        true => render.thought(&asker.ask(Think { query })?),
+        false => render.hits(&asker.ask(Search { query, limit: Some(HITS), ..Search::default() })?.hits),
     })
 }
 
-fn why(Asker { brain, caller, now }: Asker, args: &str) -> Result<String> {
+fn why(asker: Asker, args: &str) -> Result<String, Fault> {
     let (all, query) = flagged(args, "all");
     if query.is_empty() {
         return Ok(WHY.into());
     }
     let language = Language::of(&query);
-    let mut explanation = brain.why(caller, &Why { query }, now)?;
+    let mut explanation = asker.ask(Why { query })?;
     explanation
         .views
         .retain(|view| all || view.view == Lens::Causes || (BRIEF_VIEWS.contains(&view.view) && view.empty.is_none()));
-    Ok(Render::for_chat(brain, language).explanation(&explanation))
+    Ok(Render::for_chat(asker.host, language).explanation(&explanation))
 }
 
-fn memory(host: &crate::Host, asker: Asker, args: &str) -> Result<String> {
-    let (Asker { brain, caller, now }, (word, rest)) = (asker, first_word(args));
-    let render = Render::for_chat(brain, Language::of(args));
+fn memory(asker: Asker, args: &str) -> Result<String, Fault> {
+    let (word, rest) = first_word(args);
+    let render = Render::for_chat(asker.host, Language::of(args));
     Ok(match word.as_str() {
-        "last" => match brain.last_anchor(caller)?.as_slice() {
+        "last" => match asker.ask(LastAnchor {})?.lines.as_slice() {
             [] => "Nothing was recalled for the last reply.".into(),
             lines => render.anchor_lines(lines),
         },
-        "status" => render.status(&host.status(caller, now)?),
+        "status" => render.status(&asker.ask(GetStatus {})?),
         "conflicts" => conflicts(asker)?,
         "keep" | "both" => resolve(asker, rest, word == "both")?,
         _ => MEMORY.into(),
     })
 }
 
-fn conflicts(asker: Asker) -> Result<String> {
-    let conflicts = asker.brain.conflicts(asker.caller)?;
+fn conflicts(asker: Asker) -> Result<String, Fault> {
+    let conflicts = asker.ask(OpenConflicts {})?.conflicts;
     let sides: Vec<_> =
         conflicts.iter().take(MOST_CONFLICTS).flat_map(|conflict| [&conflict.against, &conflict.fact]).collect();
     let language = Language::of_most(sides.iter().map(|fact| fact.text.as_str()));
@@ -111,7 +109,7 @@ fn conflicts(asker: Asker) -> Result<String> {
     if sides.is_empty() {
         return Ok("No conflicts.".into());
     }
-    let render = Render::for_chat(asker.brain, language);
+    let render = Render::for_chat(asker.host, language);
     let numbered: Vec<_> =
         (1..).zip(sides).map(|(number, fact)| format!("{number}. {}", render.dated_fact(fact))).collect();
     let pairs = numbered.chunks(2).map(|pair| pair.join("\n") + "\n");
@@ -119,11 +117,11 @@ fn conflicts(asker: Asker) -> Result<String> {
     Ok(lines([title].into_iter().chain(pairs).chain([language.label("choose").into()])))
 }
 
-fn resolve(asker: Asker, number: &str, both: bool) -> Result<String> {
+fn resolve(asker: Asker, number: &str, both: bool) -> Result<String, Fault> {
     let Some(menu) = CONFLICTS.last(asker) else { return conflicts(asker) };
     let Some(&keep) = menu.choice(number) else { return Ok(menu.language.label("choose").into()) };
-    let mut facts = asker.brain.resolve(asker.caller, &Resolve { keep, both })?;
+    let mut facts = asker.ask(Resolve { keep, both })?.facts;
     facts.retain(|fact| fact.is_current());
     let kept = Remembered::Stored { facts };
-    Ok(Render::for_chat(asker.brain, menu.language).remembered(&kept, &asker.replaced_by(&kept)?))
+    Ok(Render::for_chat(asker.host, menu.language).remembered(&kept, &asker.replaced_by(&kept)?))
 }

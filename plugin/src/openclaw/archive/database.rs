@@ -7,10 +7,8 @@ use std::{
     time::Duration,
 };
 
-use causeway_brain::{
-    Error, Result,
-    import::{Importer, Input, Intake, RECORD_LIMIT, parse},
-};
+use causeway_brain::import::{Importer, Input, Intake, RECORD_LIMIT, parse};
+use causeway_core::{Error, Result};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use serde_json::Value;
 

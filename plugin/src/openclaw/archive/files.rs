@@ -6,10 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use causeway_brain::{
-    Result,
-    import::{Importer, Input, Intake, Skip, parse},
-};
+use causeway_brain::import::{Importer, Input, Intake, parse};
+use causeway_core::Result;
+use causeway_wire::Skip;
 use serde_json::Value;
 
 use super::{Session, agent_folder, agent_of, database};

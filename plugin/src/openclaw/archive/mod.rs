@@ -9,9 +9,11 @@ use std::{
 };
 
 use causeway_brain::{
-    AtPath, Brain, Caller, Error, MAIN_AGENT, Result,
-    import::{Import, Intake, Skip, Summary, Watcher, live_branch},
+    Brain,
+    import::{Intake, Watcher, live_branch},
 };
+use causeway_core::{AtPath, Caller, Error, MAIN_AGENT, Result};
+use causeway_wire::{Import, Imported, Skip};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -24,10 +26,10 @@ pub fn import(
     request: &Import,
     watcher: &dyn Watcher,
     now: Timestamp,
-) -> Result<Summary> {
+) -> Result<Imported> {
     // A brain that works in the background may be in the gateway's process, and closing the host's
     // database there would drop the host's own locks on it.
-    let may_open_databases = !brain.environment.resident;
+    let may_open_databases = !brain.environment().resident;
     brain.import(
         caller,
         request,

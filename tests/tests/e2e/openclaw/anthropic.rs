@@ -87,6 +87,8 @@ fn every_turn_gets_its_memory_and_extends_the_cached_history() {
 
     telegram.say(OWNER, OWNER, "/new");
     assert_has(&ask("What is Ana allergic to?"), "allergic to peanuts");
+    // It was captured before the restart.
+    assert_has(&ask("Where did we decide to rent a cabin?"), "Oslo");
 
     // The host's backup, taken while the gateway has the brain open.
     let archive = host.home().join("backup.tar.gz");
@@ -155,10 +157,12 @@ fn a_shared_session_keeps_anchors_apart_and_code_mode_searches_and_forgets() {
     gateway.stop();
 
     // The slot still names the plugin.
+    let settings = host.state().join("openclaw.json");
+    let enabled = fs::read(&settings).unwrap();
     host.run(&["plugins", "disable", "causeway"]);
     host.run(&["agent", "--local", "--session-key", "agent:main:alone", "--message", "Where is the boat moored?"]);
     assert_lacks(&model.last().prompt_with("Where is the boat moored?"), "pier 19");
-    host.run(&["plugins", "enable", "causeway"]);
+    fs::write(settings, enabled).unwrap();
     fs::remove_dir_all(host.state().join("extensions/causeway")).unwrap();
     host.gateway().tell("main", "alone", "Are you still there?");
     assert_has(&model.last().prompts(), "Are you still there?");

@@ -1,4 +1,4 @@
-//! Causeway inside the real OpenClaw. A start takes most of a minute, so each test is a story with many steps.
+//! Causeway inside the real OpenClaw. A start takes most of a minute, so the tests make few.
 
 mod anthropic;
 mod gateway;

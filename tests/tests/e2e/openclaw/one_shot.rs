@@ -29,7 +29,10 @@ fn the_tarball_remembers_between_one_shot_runs_and_its_brain_outlives_it() {
     assert!(setup["problems"].as_array().unwrap().iter().all(|problem| problem["advisory"] == true), "{setup}");
     assert!(!host.state().join("extensions/causeway").exists(), "a second copy was made");
 
-    host.run(&["config", "set", "plugins.slots.contextEngine", "causeway"]);
+    let file = host.state().join("openclaw.json");
+    let mut settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    settings["plugins"]["slots"]["contextEngine"] = "causeway".into();
+    fs::write(file, format!("{settings:#}")).unwrap();
     let told = say("one", TOLD);
     assert_eq!(facts_with(&host, "night train")[0]["verdict"], "approved", "the run was reviewed before it exited");
 

@@ -34,7 +34,7 @@ impl Home {
     }
 
     fn parse(&self, name: &str) -> Value {
-        json5::from_str(&self.read(name)).unwrap()
+        jsonc_parser::parse_to_serde_value(self.read(name).trim_start_matches('\u{feff}'), &Default::default()).unwrap()
     }
 
     fn setup(&self, args: &[&str]) -> Value {

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use causeway::openclaw::diagnose::Edit;
-use causeway_brain::AtPath;
+use causeway_core::AtPath;
 use jsonc_parser::{
     ParseOptions,
     cst::{CstInputValue, CstNode, CstObject, CstRootNode},

@@ -1,0 +1,265 @@
+//! Claims that rest on messages, and the links between them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::{FactId, MessageId},
+    message::{Message, Role},
+    named_enum,
+    period::Period,
+};
+
+/// The confidence that a fact needs to enter the profile, or to hold off an inferred rival.
+pub const CONFIDENT: f32 = 0.75;
+/// The tag of a fact that reports finished work.
+pub const COMPLETED: &str = "completed";
+
+named_enum! {
+    #[derive(Default)]
+    pub enum Kind {
+        #[default]
+        Fact,
+        Preference,
+        Rule,
+        Decision,
+        Commitment,
+        Lesson,
+        Problem,
+        Change,
+        Event,
+    }
+}
+
+impl Kind {
+    /// Whether facts of this kind stay true until something replaces them.
+    pub fn lasts(self) -> bool {
+        !matches!(self, Self::Event | Self::Problem)
+    }
+}
+
+named_enum! {
+    pub enum Status { Candidate, Current, Held, Rejected, Superseded }
+}
+
+named_enum! {
+    /// How a fact came to be.
+    pub enum Basis {
+        /// Found word for word by the grammar rules.
+        Extracted,
+        /// Someone asked for it to be remembered.
+        Told,
+        /// Worded by a model.
+        Inferred,
+        /// Put together by Causeway from other memory.
+        Derived,
+    }
+}
+
+named_enum! {
+    pub enum Verdict { Approved, Rejected }
+}
+
+named_enum! {
+    pub enum SubjectKind { Person, Company, Project }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Subject {
+    pub kind: SubjectKind,
+    pub name: String,
+}
+
+/// One message that a fact rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Evidence {
+    pub time: Timestamp,
+    pub message: MessageId,
+}
+
+/// What a sentence says, apart from who said it and when. Each field is kept in the column of its name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Statement {
+    pub kind: Kind,
+    pub text: String,
+    /// Stands word for word in the evidence.
+    pub quote: String,
+    #[serde(rename = "period")]
+    pub when: Option<Period>,
+    pub cause: Option<String>,
+    pub effect: Option<String>,
+    /// The stated purpose.
+    pub intent: Option<String>,
+    /// The attribute that `value` fills, such as "locker number".
+    pub key: Option<String>,
+    pub value: Option<String>,
+    #[serde(skip)]
+    pub subject: Option<Subject>,
+    #[serde(skip)]
+    pub tags: Vec<String>,
+    pub confidence: f32,
+}
+
+impl Statement {
+    /// A statement that is its own quote, with no structure.
+    pub fn plain(kind: Kind, text: &str, confidence: f32) -> Self {
+        Self { kind, text: text.to_owned(), quote: text.to_owned(), confidence, ..Self::default() }
+    }
+
+    /// What is asserted, without the reason given for it.
+    pub fn outcome(&self) -> &str {
+        self.effect.as_deref().unwrap_or(&self.text)
+    }
+
+    /// The subject's name, then the tags.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.subject.iter().map(|subject| &subject.name).chain(&self.tags).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub id: FactId,
+    pub statement: Statement,
+    pub status: Status,
+    pub basis: Basis,
+    pub verdict: Option<Verdict>,
+    pub pinned: bool,
+    pub role: Role,
+    pub speaker: String,
+    /// Tells apart the people in a group. Empty where the speaker's name does that.
+    pub sender: String,
+    pub project: Option<String>,
+    /// Oldest first, and never empty.
+    pub evidence: Vec<Evidence>,
+}
+
+impl std::ops::Deref for Fact {
+    type Target = Statement;
+    fn deref(&self) -> &Statement {
+        &self.statement
+    }
+}
+
+impl Fact {
+    /// A candidate that rests on one message.
+    pub fn new(statement: Statement, basis: Basis, message: &Message) -> Self {
+        Self {
+            id: FactId::of(message.id, &statement.text),
+            statement,
+            status: Status::Candidate,
+            basis,
+            verdict: None,
+            pinned: false,
+            role: message.role,
+            speaker: message.speaker.clone(),
+            sender: message.origin.group_sender().unwrap_or_default().to_owned(),
+            project: message.project.clone(),
+            evidence: vec![Evidence { time: message.time, message: message.id }],
+        }
+    }
+
+    /// All of its text, to be masked. The patterns name every field, so a new one does not compile until it is placed.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let Self {
+            statement,
+            speaker,
+            id: _,
+            status: _,
+            basis: _,
+            verdict: _,
+            pinned: _,
+            role: _,
+            sender: _,
+            project: _,
+            evidence: _,
+        } = self;
+        let Statement {
+            text,
+            quote,
+            cause,
+            effect,
+            intent,
+            key,
+            value,
+            subject,
+            tags,
+            kind: _,
+            when: _,
+            confidence: _,
+        } = statement;
+        let optional = [cause, effect, intent, key, value].into_iter().flatten();
+        [text, quote, speaker]
+            .into_iter()
+            .chain(optional)
+            .chain(subject.iter_mut().map(|subject| &mut subject.name))
+            .chain(tags)
+    }
+
+    /// When it was first said.
+    pub fn said(&self) -> Timestamp {
+        self.evidence[0].time
+    }
+
+    pub fn last_said(&self) -> Timestamp {
+        self.evidence[self.evidence.len() - 1].time
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = MessageId> {
+        self.evidence.iter().map(|evidence| evidence.message)
+    }
+
+    /// Whether it is or once was held true.
+    pub fn is_committed(&self) -> bool {
+        matches!(self.status, Status::Current | Status::Superseded)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.status == Status::Current
+    }
+
+    /// Rules and lessons about one repository stay with it.
+    pub fn applies_in(&self, projects: &[String]) -> bool {
+        !matches!(self.kind, Kind::Rule | Kind::Lesson)
+            || self.project.as_ref().is_none_or(|own| projects.contains(own))
+    }
+}
+
+named_enum! {
+    pub enum Relation {
+        Causes,
+        Correlates,
+        Supersedes,
+        Conflicts,
+        Evolves,
+        Relates,
+        /// What it superseded was never true, and so cannot hold again.
+        Corrects,
+        /// Its words are taken from the other, and are forgotten with it.
+        Amends,
+    }
+}
+
+/// Reads as "`from` causes `to`", "`from` supersedes `to`", and so on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub from: FactId,
+    pub to: FactId,
+    pub relation: Relation,
+    pub strength: f32,
+    /// False when someone stated the connection.
+    pub inferred: bool,
+    pub evidence: MessageId,
+}
+
+impl Link {
+    /// A stated link whose evidence is that of whichever fact was said later.
+    pub fn new(from: &Fact, relation: Relation, to: &Fact, strength: f32) -> Self {
+        let evidence = from.evidence[0].max(to.evidence[0]).message;
+        Self { from: from.id, to: to.id, relation, strength, inferred: false, evidence }
+    }
+
+    pub fn inferred(self) -> Self {
+        Self { inferred: true, ..self }
+    }
+}

@@ -1,0 +1,48 @@
+//! The one rule for what matters beyond the conversation that it was said in.
+
+use crate::{
+    fact::{Basis, CONFIDENT, Fact, Kind, SubjectKind},
+    language::{LEXICON, Language},
+    message::Role,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Importance {
+    /// Found when it is asked for.
+    Detail,
+    /// Part of a profile, of its summary and of its page in the vault.
+    Lasting,
+    /// Also given to the model in every turn.
+    Always,
+}
+
+impl Fact {
+    /// How much it matters for as long as it holds.
+    pub fn importance(&self) -> Importance {
+        if self.pinned || (self.kind == Kind::Rule && (self.role == Role::User || self.basis == Basis::Told)) {
+            return Importance::Always;
+        }
+        let is_about_project = self.subject.as_ref().is_some_and(|subject| subject.kind != SubjectKind::Person);
+        let lasts = match self.kind {
+            // An appointment passes, and a birthday does not.
+            Kind::Fact if self.when.is_some_and(|when| when.first == when.last) && self.basis != Basis::Told => {
+                self.key.as_deref().is_some_and(|key| Language::of(key).cues.unique_key.is_match(key))
+                    || is_about_project
+            }
+            Kind::Fact | Kind::Preference | Kind::Rule => true,
+            Kind::Decision | Kind::Lesson | Kind::Commitment => is_about_project,
+            Kind::Problem | Kind::Change | Kind::Event => {
+                self.value.as_deref().is_some_and(|value| Language::of(value).time_phrases(value).is_empty())
+            }
+        };
+        match lasts && self.confidence >= CONFIDENT && self.role != Role::Task && !Language::is_passing(&self.text) {
+            true => Importance::Lasting,
+            false => Importance::Detail,
+        }
+    }
+
+    /// Whether it belongs in the profile of the one human of a private chat, who has no name there.
+    pub fn describes_user(&self) -> bool {
+        self.subject.is_none() && LEXICON.is_user(&self.speaker) && self.importance() >= Importance::Lasting
+    }
+}

@@ -1,0 +1,213 @@
+//! Finds facts in a message by grammar alone. A missed fact is cheap, since the message can still be
+//! searched, and a wrong one is expensive: every rule here errs towards silence.
+
+pub mod clauses;
+mod structure;
+
+pub use structure::describe;
+
+use causeway_core::{
+    Basis, Fact, Kind, LEXICON, Language, Message, Role, Statement, Subject, SubjectKind,
+    text::{self, Gist},
+};
+use jiff::civil::Date;
+
+use self::clauses::Clause;
+
+/// A longer message is a pasted document more often than the user's own account.
+pub(crate) const LONGEST_MESSAGE: usize = 8000;
+const LONGEST_SENTENCE: usize = 420;
+pub(crate) const USER_CONFIDENCE: f32 = 0.8;
+pub(crate) const ASSISTANT_CONFIDENCE: f32 = 0.6;
+
+/// Whose words these are, which decides what may be believed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Voice {
+    User,
+    /// The user asked for it to be kept, so even a doubtful sentence counts.
+    Told,
+    /// Only reports of its own work count.
+    Assistant,
+    /// It has looked with its tools, so the causes that it names count too.
+    AssistantWithTools,
+}
+
+/// The statements in a text, with dates resolved against the day on which it was said.
+pub fn statements(message: &str, today: Date, voice: Voice) -> Vec<Statement> {
+    let mut found: Vec<Statement> = Vec::new();
+    if text::width(message) > LONGEST_MESSAGE && voice != Voice::Told {
+        return found;
+    }
+    let mut before: Option<Clause> = None;
+    for clause in clauses::of(message) {
+        let whole = before.as_ref().and_then(|before| structure::continued(message, before, &clause));
+        let whole = whole.filter(|(joined, _)| is_claim(joined, voice));
+        if let Some(joined) = whole.and_then(|(joined, reason)| judge(&joined, Some(reason), today, voice)) {
+            // The reason belongs to the sentence before, which is restated with it.
+            found.pop_if(|last| joined.text.contains(&last.text));
+            found.push(joined);
+        } else if is_claim(&clause, voice) {
+            found.extend(judge(&clause, structure::reason(&clause), today, voice));
+        }
+        before = Some(clause).filter(|clause| !clause.is_question);
+    }
+    found
+}
+
+/// Whether the speaker asserts this, in their own voice.
+fn is_claim(clause: &Clause, voice: Voice) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    // A rule may be put as a polite question, or have a condition.
+    let is_doubtful = || match structure::kind(clause) {
+        Some(Kind::Rule) => clause.is_question && !cues.polite.is_match(plain),
+        _ => clause.is_question || clause.is_guess(),
+    };
+    voice == Voice::Told
+        || !(clause.is_borrowed
+            || text::width(clause.text) > LONGEST_SENTENCE
+            || cues.hearsay.is_match(plain)
+            || clause.text.contains(text::MASK)
+            || is_doubtful())
+}
+
+fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice: Voice) -> Option<Statement> {
+    let cues = &clause.language.cues;
+    let is_correction = voice == Voice::User && cues.correction.is_match(&text::simplified(clause.quote));
+    let kind = structure::kind(clause)
+        .filter(|&kind| !is_correction || kind == Kind::Rule)
+        .or(is_correction.then_some(Kind::Lesson));
+    let (kind, confidence) = match voice {
+        Voice::Told => (kind.unwrap_or(Kind::Fact), 1.0),
+        Voice::User if is_worth_keeping(clause, kind, reason.as_ref()) => (kind.unwrap_or(Kind::Fact), USER_CONFIDENCE),
+        Voice::Assistant | Voice::AssistantWithTools
+            if cues.report.is_match(&clause.plain) && substance(clause) >= 2 && !is_chore(clause, voice) =>
+        {
+            (kind.filter(|&kind| kind == Kind::Change).unwrap_or(Kind::Event), ASSISTANT_CONFIDENCE)
+        }
+        Voice::AssistantWithTools if reason.is_some() && kind == Some(Kind::Problem) => {
+            (Kind::Problem, ASSISTANT_CONFIDENCE)
+        }
+        _ => return None,
+    };
+    Some(structure::fill(Statement::plain(kind, clause.text, confidence), clause, reason, today))
+}
+
+/// "Updated your number" only says that the assistant has listened. Work for the user takes tools, and names something.
+fn is_chore(clause: &Clause, voice: Voice) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    let names_something = cues.number.is_match(plain) || cues.name.find_iter(plain).any(|name| name.start() > 0);
+    cues.chore.is_match(plain) && !(voice == Voice::AssistantWithTools && names_something)
+}
+
+/// Whether it would mean something to a reader who sees it alone, months later.
+fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structure::Reason>) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    match kind {
+        Some(Kind::Rule) => return substance(clause) >= 1,
+        Some(Kind::Lesson) => return substance(clause) >= 3,
+        _ => {}
+    }
+    let is_declared = matches!(kind, Some(Kind::Decision | Kind::Commitment | Kind::Problem | Kind::Change));
+    let is_statement = cues.statement.is_match(plain) || is_plain_account(clause);
+    let is_request = cues.request.is_match(plain) && !matches!(kind, Some(Kind::Decision | Kind::Commitment));
+    let needed = if matches!(kind, None | Some(Kind::Fact | Kind::Preference)) || clause.has_date() { 1 } else { 2 };
+    (is_statement || is_declared || reason.is_some())
+        && !is_request
+        && !cues.small_talk.is_match(plain)
+        && !cues.dangling.is_match(clause.undated())
+        && !cues.passing.is_match(plain)
+        && !leans_on_pronoun(clause)
+        && substance(clause) >= needed
+        && (is_declared || clause.has_date() || !is_vague(clause, kind))
+}
+
+/// Remarks on the world have the same form as news of it, so an account must be all substance.
+fn is_plain_account(clause: &Clause) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    // It takes about two characters of an unspaced script to say what one word says.
+    let needed = if plain.contains(text::is_unspaced) { 4 } else { 2 };
+    cues.account.is_match(plain) && !cues.hollow.is_match(plain) && substance(clause) >= needed
+}
+
+/// A pronoun comes before anything that it could stand for.
+fn leans_on_pronoun(clause: &Clause) -> bool {
+    let cues = &clause.language.cues;
+    cues.pronoun.find(&clause.plain).map(|pronoun| &clause.plain[..pronoun.start()]).is_some_and(|before| {
+        text::gist(before).len() <= 1 || text::gist(&cues.hollow.replace_all(before, " ")).is_empty()
+    })
+}
+
+/// Half of its words are hollow. A preference needs two of them, as in "I really like tea".
+fn is_vague(clause: &Clause, kind: Option<Kind>) -> bool {
+    let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count();
+    hollow >= substance(clause).max(if kind == Some(Kind::Preference) { 3 } else { 2 })
+}
+
+/// How many of its words carry information.
+fn substance(clause: &Clause) -> usize {
+    text::gist(&clause.language.cues.hollow.replace_all(&clause.plain, " ")).len()
+}
+
+/// Whether a stretch of a message lies in a sentence that its speaker asserts.
+pub fn is_asserted(message: &str, quote: &str) -> bool {
+    let overlaps = |clause: &Clause| clause.quote.contains(quote) || quote.contains(clause.text);
+    clauses::of(message).iter().any(|clause| overlaps(clause) && is_claim(clause, Voice::User))
+}
+
+/// Whether a prompt asks for something to be remembered.
+pub fn asks_to_remember(prompt: &str) -> bool {
+    Language::of(prompt).cues.remember.is_match(&text::simplified(prompt))
+}
+
+/// Whether a prompt asks for something to be forgotten.
+pub fn asks_to_forget(prompt: &str) -> bool {
+    let (cues, prompt) = (&Language::of(prompt).cues, text::simplified(prompt));
+    cues.forget.is_match(&prompt) && !cues.remember.is_match(&prompt)
+}
+
+/// Whether a prompt asks that it be kept out of memory.
+pub fn is_off_record(prompt: &str) -> bool {
+    // The request stands first or last. In the middle of a long text, the words are someone else's.
+    let ends = [text::head(prompt, 400), text::tail(prompt, 400)];
+    ends.into_iter().any(|end| {
+        // It is often typed in another language than the rest.
+        Language::all().iter().any(|language| language.cues.off_record.is_match(&text::simplified(end)))
+    })
+}
+
+/// Whether a note says nothing but what a prompt does, apart from naming its speaker.
+/// A rule can be made of the words of a question, so the prompt must set that rule itself.
+pub fn is_worded_by(note: &str, prompt: &str) -> bool {
+    let rules = |text, voice| {
+        let found = statements(text, Date::ZERO, voice).into_iter().filter(|found| found.kind == Kind::Rule);
+        found.map(|rule| Gist::of(&rule.text)).collect::<Vec<_>>()
+    };
+    let set = rules(prompt, Voice::User);
+    let is_set = |rule: &Gist| set.iter().any(|own| own.negated == rule.negated && rule.terms.is_subset(&own.terms));
+    text::gist(note).is_subset(&text::gist(&format!("{prompt} {}", LEXICON.user_names())))
+        && rules(note, Voice::Told).iter().all(is_set)
+}
+
+/// A candidate fact, with what follows from who said it and where.
+pub fn candidate(statement: Statement, basis: Basis, message: &Message) -> Fact {
+    let mut fact = Fact::new(statement, basis, message);
+    let (cues, plain) = (&Language::of(&fact.text).cues, text::simplified(&fact.text).into_owned());
+    if fact.kind == Kind::Rule && cues.universal.is_match(&plain) {
+        fact.project = None;
+    }
+    if fact.subject.is_none()
+        && message.role == Role::User
+        && !LEXICON.is_user(&message.speaker)
+        && cues.first_person.is_match(&plain)
+    {
+        fact.statement.subject = Some(Subject { kind: SubjectKind::Person, name: message.speaker.clone() });
+    }
+    if let Some(project) = fact.project.as_deref().filter(|_| fact.subject.is_none()) {
+        let name = project.trim_end_matches('/').rsplit(['/', '\\', ':']).next().unwrap_or(project).to_owned();
+        fact.statement.subject = Some(Subject { kind: SubjectKind::Project, name });
+    }
+    fact
+}
+
+#[cfg(test)]
+mod tests;

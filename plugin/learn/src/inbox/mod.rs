@@ -1,0 +1,241 @@
+//! Capture of live turns: exactly once, and kept in RAM while the disk refuses them.
+
+mod backdrop;
+mod ingest;
+
+pub use ingest::store_in_order;
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use causeway_core::{Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Role, Trouble};
+use causeway_store::{Admission, Store, WholeReader, WholeWriter, Writer};
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+
+use self::backdrop::{Backdrop, REACH};
+use crate::{
+    admit::{Draft, messages_of, on_record},
+    erased::Erased,
+};
+
+const TRANSCRIPT: &str = "transcript";
+/// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.
+const CLOCK_GAP: SignedDuration = SignedDuration::from_mins(30);
+/// Bytes of text that may wait for the disk. Beyond that the oldest turns are dropped.
+const UNSAVED_LIMIT: usize = 32 << 20;
+
+/// One run of the agent.
+#[derive(Clone, Debug, Default)]
+pub struct Turn {
+    /// The same on every retry of the run.
+    pub run: String,
+    pub drafts: Vec<Draft>,
+    pub tools: Vec<ToolUse>,
+    pub failed: bool,
+    /// It called for a forget, and so repeats what was to go.
+    pub forgets: bool,
+    pub duration: Option<SignedDuration>,
+    /// The share of the model's context window that is in use.
+    pub context_use: Option<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolUse {
+    pub name: String,
+    pub failed: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Captured {
+    pub captured: Vec<Message>,
+    pub duplicates: usize,
+}
+
+#[derive(Default)]
+struct Unsaved {
+    waiting: Mutex<VecDeque<Message>>,
+    dropped: AtomicUsize,
+}
+
+impl Unsaved {
+    fn keep(&self, messages: Vec<Message>) {
+        let mut waiting = self.waiting.lock();
+        waiting.extend(messages);
+        let mut size: usize = waiting.iter().map(|message| message.text.len()).sum();
+        while size > UNSAVED_LIMIT {
+            size -= waiting.pop_front().map_or(size, |dropped| dropped.text.len());
+            self.dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+fn store_new(whole: &WholeWriter, messages: &[Message], admission: Admission) -> Result<Captured> {
+    let mut outcome = Captured::default();
+    for message in messages {
+        // A retry must not bring back the answer to a forgotten prompt.
+        if !whole.is_forgotten_turn(message.turn)? && whole.add_message(message, admission)? {
+            outcome.captured.push(message.clone());
+        } else {
+            outcome.duplicates += 1;
+        }
+    }
+    Ok(outcome)
+}
+
+/// What is neither stored nor forgotten. A host shortens the tool output that it writes down, so that is known by its prompt.
+fn unknown(whole: &WholeReader, turns: &[Vec<Message>], admission: Admission) -> Result<Vec<Message>> {
+    let mut new = Vec::new();
+    for turn in turns {
+        let mut is_prompt_known = None;
+        for message in turn {
+            let is_known = whole.knows(message, admission)?;
+            let is_covered = *is_prompt_known.get_or_insert(is_known) && message.role == Role::Tool;
+            new.extend((!is_known && !is_covered).then(|| message.clone()));
+        }
+    }
+    Ok(new)
+}
+
+pub struct Inbox {
+    pub store: Arc<Store>,
+    unsaved: Unsaved,
+    pub(crate) erased: Erased,
+}
+
+impl Inbox {
+    pub fn new(store: Arc<Store>) -> Self {
+        Self { store, unsaved: Unsaved::default(), erased: Erased::default() }
+    }
+
+    /// How many messages the disk has refused so far.
+    pub fn waiting(&self) -> usize {
+        self.unsaved.waiting.lock().len()
+    }
+
+    pub fn trouble(&self) -> Option<Trouble> {
+        Some(self.unsaved.dropped.load(Ordering::Relaxed)).filter(|&dropped| dropped > 0).map(Trouble::Dropped)
+    }
+
+    /// Writes the turns that the disk had refused.
+    pub fn save_waiting(&self) -> Result<()> {
+        if self.waiting() == 0 { Ok(()) } else { self.save(Vec::new(), |_, _| Ok(()), None).map(drop) }
+    }
+
+    /// What a session has said up to a time. A brain that cannot be read has only what waits for it.
+    pub(crate) fn backdrop(&self, origin: &Origin, session: &str, time: Timestamp) -> Backdrop {
+        let mut messages = self
+            .store
+            .read(&self.store.config.scope(origin), |reader| reader.messages_before(origin, session, time, REACH))
+            .unwrap_or_default();
+        let is_own =
+            |message: &&Message| message.origin == *origin && message.session == session && message.time <= time;
+        messages.extend(self.unsaved.waiting.lock().iter().filter(is_own).cloned());
+        let mut backdrop = Backdrop::default();
+        backdrop.extend(&messages);
+        backdrop
+    }
+
+    /// The messages of a whole turn, without what must not be kept.
+    fn turn_of(&self, caller: &Caller, source: &str, turn: &Turn, backdrop: &Backdrop) -> Vec<Message> {
+        let mut drafts = on_record(turn.drafts.clone());
+        if turn.forgets {
+            drafts = self.erased.rest_of(&self.store.config.scope(&caller.origin), &caller.session, drafts);
+        }
+        backdrop.distrust_echoes(&mut drafts);
+        messages_of(&self.store.config, caller, source, (&turn.run, &backdrop.last_words), drafts)
+    }
+
+    /// Stores a turn. When this returns without error, the turn is on disk.
+    ///
+    /// `observe` is given what was added, in the same transaction. `repair` is tried if the file is damaged.
+    pub fn capture(
+        &self,
+        caller: &Caller,
+        turn: Turn,
+        observe: impl Fn(&Writer, &Turn, &[Message]) -> Result<()>,
+        repair: Option<&dyn Fn() -> Result<()>>,
+        now: Timestamp,
+    ) -> Result<Captured> {
+        let start = turn.drafts.first().map_or(now, |first| first.time);
+        let messages = self.turn_of(caller, LIVE_SOURCE, &turn, &self.backdrop(&caller.origin, &caller.session, start));
+        if messages.is_empty() {
+            return Ok(Captured::default());
+        }
+        // A record of the run would be made of its tools, and of the request to forget.
+        let turn = if turn.forgets { Turn { run: turn.run, ..Turn::default() } } else { turn };
+        let scope = caller.writes(&self.store.config)?;
+        let saved = self.save(messages, |whole, added| observe(&whole.writer(&scope), &turn, added), repair);
+        self.store.wake();
+
+        saved
+    }
+
+    /// Stores part of a running turn in the background, for a caller that must not wait.
+    pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
+        self.unsaved.keep(messages_of(&self.store.config, caller, LIVE_SOURCE, (run, ""), vec![draft]));
+        self.store.wake();
+    }
+
+    /// Stores turns from the host's own records, leaving out what was captured live.
+    pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
+        let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
+        let first = turns.first().and_then(|(caller, turn)| Some((caller, turn.drafts.first()?.time)));
+        let mut backdrop =
+            first.map(|(caller, time)| self.backdrop(&caller.origin, &caller.session, time)).unwrap_or_default();
+        let admit = |(caller, turn): (Caller, Turn)| {
+            // What a forget erased is known only to the process that ran it, and only for a while.
+            let messages = if turn.forgets { Vec::new() } else { self.turn_of(&caller, TRANSCRIPT, &turn, &backdrop) };
+            backdrop.extend(&messages);
+            messages
+        };
+        let turns: Vec<_> = turns.into_iter().map(admit).collect();
+        let captured = match dry_run {
+            true => self.store.read_whole(|whole| unknown(whole, &turns, admission))?,
+            false => {
+                self.store
+                    .write_whole(|whole| store_new(whole, &unknown(whole, &turns, admission)?, admission))?
+                    .captured
+            }
+        };
+        Ok(Captured { duplicates: turns.iter().flatten().count() - captured.len(), captured })
+    }
+
+    fn save(
+        &self,
+        messages: Vec<Message>,
+        then: impl Fn(&WholeWriter, &[Message]) -> Result<()>,
+        repair: Option<&dyn Fn() -> Result<()>>,
+    ) -> Result<Captured> {
+        let admission = Admission { review: true, ..Admission::default() };
+        let mut waiting = Vec::new();
+        let mut attempt = || {
+            self.store.write_whole(|whole| {
+                waiting.extend(self.unsaved.waiting.lock().drain(..));
+                store_new(whole, &waiting, admission)?;
+                let outcome = store_new(whole, &messages, admission)?;
+                then(whole, &outcome.captured)?;
+                Ok(outcome)
+            })
+        };
+        let saved = match attempt() {
+            // A file that was replaced or read-only is opened anew, and storing twice does no harm.
+            Err(error) if matches!(error, Error::File { .. }) || error.is_database(DatabaseFault::ReadOnly) => {
+                attempt()
+            }
+            Err(error)
+                if error.suggests_damage()
+                    && let Some(repair) = repair =>
+            {
+                repair().and_then(|()| attempt())
+            }
+            saved => saved,
+        };
+        self.store.health.track(Area::Capture, saved).inspect_err(|_| self.unsaved.keep([waiting, messages].concat()))
+    }
+}

@@ -1,0 +1,115 @@
+//! Deletes messages, and all that was derived from them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use causeway_core::{
+    Basis, COMPLETED, Fact, FactId, Link, Message, MessageId, Relation, Result, Statement, day_of, text,
+};
+use causeway_store::{FactWriter, Reader};
+
+use super::{
+    chain,
+    commit::{reject, release, revive},
+};
+use crate::grammar::{Voice, candidate, statements};
+
+/// What does not depend on a fact's wording, and so outlives the loss of one of its messages.
+const STANDING: [Relation; 4] = [Relation::Supersedes, Relation::Corrects, Relation::Amends, Relation::Conflicts];
+
+/// The facts that rest on some messages, and those that took their words from one that rests on no other.
+/// The latter are marked true.
+pub(crate) fn doomed(reader: &Reader, erased: &BTreeSet<MessageId>) -> Result<BTreeMap<FactId, bool>> {
+    let mut doomed = BTreeMap::new();
+    for &message in erased {
+        doomed.extend(reader.facts_citing(message)?.into_iter().map(|id| (id, false)));
+    }
+    let graph = reader.graph()?;
+    let is_lost =
+        |id: &FactId| graph.get(*id).is_some_and(|fact| fact.sources().all(|source| erased.contains(&source)));
+    let mut open: Vec<_> = doomed.keys().copied().filter(is_lost).collect();
+    while let Some(id) = open.pop() {
+        for (_, amended) in graph.to(id, Relation::Amends) {
+            open.extend((doomed.insert(amended.id, true) != Some(true)).then_some(amended.id));
+        }
+    }
+    Ok(doomed)
+}
+
+/// A fact in the words of one message alone, if that says it.
+fn as_said_in(reader: &Reader, old: &Fact, message: &Message, is_borrowed: bool) -> Option<Fact> {
+    if message.text.contains(&old.quote) && !is_borrowed {
+        let mut statement = old.statement.clone();
+        statement.tags.retain(|tag| tag == COMPLETED || message.text.contains(tag));
+        return Some(Fact::new(statement, old.basis, message));
+    }
+    let words = text::gist(old.outcome());
+    let says_it = |found: &Statement| {
+        let is_same_value = found.value.is_some() && (&found.key, &found.value) == (&old.key, &old.value);
+        is_same_value || text::gist(found.outcome()).intersection(&words).count() * 3 >= words.len() * 2
+    };
+    let found = statements(&message.text, day_of(message.time, reader.zone), Voice::Told).into_iter().find(says_it)?;
+    Some(candidate(Statement { confidence: old.confidence, ..found }, Basis::Extracted, message))
+}
+
+/// Stores a fact again on the other messages that said it, with its id, its standing and its pin.
+fn refound(writer: &FactWriter, old: &Fact, erased: &BTreeSet<MessageId>, is_borrowed: bool) -> Result<()> {
+    let left: Vec<_> = old.evidence.iter().copied().filter(|evidence| !erased.contains(&evidence.message)).collect();
+    for (place, evidence) in left.iter().enumerate() {
+        let Some(message) = writer.message(evidence.message)? else { continue };
+        if let Some(found) = as_said_in(writer, old, &message, is_borrowed) {
+            let Fact { id, status, pinned, verdict, .. } = *old;
+            let fact = Fact { id, status, pinned, verdict, evidence: left[place..].to_vec(), ..found };
+            writer.put_fact(&fact)?;
+            return if fact.is_committed() { chain::link(writer, &fact) } else { Ok(()) };
+        }
+    }
+    Ok(())
+}
+
+/// Deletes messages and what rests on them, in one scope. Returns the facts that went.
+///
+/// A fact that was also said elsewhere stays, in those words. What a lost one had replaced or held off is judged anew.
+pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<FactId>> {
+    let erased = messages.iter().copied().collect();
+    let (doomed, graph) = (doomed(writer, &erased)?, writer.graph()?);
+    let facts: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id).cloned()).collect();
+    let around = |fact: &Fact| STANDING.map(|relation| graph.either_way(fact.id, relation)).concat();
+    let links: Vec<_> = facts.iter().flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
+    let related = |fact: &Arc<Fact>| graph.from(fact.id, Relation::Relates).into_iter().map(|(_, other)| other.id);
+    let bereft: Vec<_> = facts.iter().flat_map(related).collect();
+    drop(graph);
+    bereft.into_iter().try_for_each(|id| writer.redream(id))?;
+    doomed.keys().try_for_each(|&id| writer.delete_fact(id))?;
+    messages.iter().try_for_each(|&id| writer.delete_message(id))?;
+    // The shelf drops them before any comes back.
+    drop(writer.graph()?);
+    for fact in facts.iter() {
+        refound(writer, fact, &erased, doomed[&fact.id])?;
+    }
+
+    let mut broken = Vec::new();
+    for link in links {
+        let graph = writer.graph()?;
+        let ends = Option::zip(graph.get(link.from), graph.get(link.to));
+        let mended =
+            ends.map(|(from, to)| Link { evidence: Link::new(from, link.relation, to, 1.0).evidence, ..link.clone() });
+        drop(graph);
+        match mended {
+            Some(link) => drop(writer.put_link(&link)?),
+            None => broken.push(link),
+        }
+    }
+    let of = |relation| broken.iter().filter(move |link| link.relation == relation);
+    for link in of(Relation::Corrects) {
+        let graph = writer.graph()?;
+        let wrong = graph.get(link.to).filter(|_| graph.successor(link.to).is_none()).cloned();
+        drop(graph);
+        wrong.iter().try_for_each(|fact| reject(writer, fact))?;
+    }
+    of(Relation::Supersedes).try_for_each(|link| revive(writer, link.to))?;
+    of(Relation::Conflicts).flat_map(|link| [link.from, link.to]).try_for_each(|id| release(writer, id))?;
+    Ok(doomed.into_keys().collect())
+}

@@ -1,0 +1,156 @@
+//! What a user does to facts by hand: remember, correct, pin and resolve.
+
+use causeway_core::{
+    Author, Basis, Caller, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement, day_of,
+    text::{self, normal_key},
+};
+use causeway_recall::present_all;
+use causeway_store::{Admission, Reader, Store, Writer};
+use causeway_wire::{Correct, FactList, Pin, Remember, Remembered, Resolve, Vouch};
+use jiff::Timestamp;
+
+use crate::{
+    admit::{Draft, messages_of},
+    grammar::{Voice, candidate, describe, statements},
+    reconcile::reconcile,
+};
+
+const LONGEST_NOTE: usize = 20_000;
+const SOURCE: &str = "remember";
+
+const TOLD: Admission = Admission { skip_extraction: true, review: false, twin_within: None };
+
+/// Stores a message that was given to be kept, and commits all that it states.
+pub fn tell(writer: &Writer, message: &Message, request: &Remember) -> Result<Vec<FactId>> {
+    match writer.add_message(message, TOLD)? {
+        true => claim_all(
+            writer,
+            if request.vouch == Vouch::User { Author::User } else { Author::Model },
+            told(writer, message, request),
+        ),
+        false => writer.facts_citing(message.id),
+    }
+}
+
+fn claim_all(writer: &Writer, author: Author, facts: Vec<Fact>) -> Result<Vec<FactId>> {
+    let each = facts.into_iter().map(|fact| reconcile(writer, author, Operation::Claim(fact)));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// At least one fact.
+fn told(reader: &Reader, message: &Message, request: &Remember) -> Vec<Fact> {
+    let today = day_of(message.time, reader.zone);
+    let whole = || Statement::plain(Kind::Fact, &message.text, 1.0);
+    let mut statements = match &request.key {
+        Some(key) => {
+            let value = message.text.get(key.trim().len() + 2..).unwrap_or(&message.text).to_owned();
+            let described = describe(whole(), today);
+            vec![Statement { kind: Kind::Fact, key: Some(normal_key(key)), value: Some(value), ..described }]
+        }
+        None => statements(&message.text, today, Voice::Told),
+    };
+    if statements.is_empty() {
+        statements.push(whole());
+    }
+    let fact = |mut statement: Statement| {
+        statement.kind = request.kind.and_then(|kind| kind.try_into().ok()).unwrap_or(statement.kind);
+        if message.opaque && statement.kind == Kind::Rule {
+            statement.kind = Kind::Fact;
+        }
+        statement.tags.extend(request.tags.iter().map(|tag| text::mask(tag).trim_start_matches('#').to_owned()));
+        match request.vouch {
+            Vouch::User => Fact { pinned: request.pin, ..candidate(statement, Basis::Told, message) },
+            Vouch::Agent => candidate(Statement { confidence: 0.6, ..statement }, Basis::Inferred, message),
+        }
+    };
+    statements.into_iter().map(fact).collect()
+}
+
+/// Replaces a fact with the user's new wording.
+pub fn correct_by(writer: &Writer, old: FactId, message: &Message) -> Result<Vec<FactId>> {
+    let graph = writer.graph()?;
+    let named = graph.require(old)?;
+    // A second correction of the same words corrects the first.
+    let old = if graph.to(old, Relation::Corrects).is_empty() { &named } else { graph.latest(&named) }.clone();
+    drop(graph);
+    let message = Message { project: old.project.clone(), ..message.clone() };
+    if !writer.add_message(&message, TOLD)? {
+        return writer.facts_citing(message.id);
+    }
+    let kind = Some(old.kind.into());
+    let mut facts = told(writer, &message, &Remember { kind, pin: old.pinned, ..Remember::default() });
+    // Of several sentences, the one most like the old fact takes its place.
+    let words = text::gist(&old.text);
+    facts.sort_by_cached_key(|fact| std::cmp::Reverse(text::gist(&fact.text).intersection(&words).count()));
+    let corrected = reconcile(writer, Author::User, Operation::Correct { new: facts.remove(0), old: old.id })?;
+    Ok([corrected, claim_all(writer, Author::User, facts)?].concat())
+}
+
+fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Timestamp) -> Result<Message> {
+    if words.chars().nth(LONGEST_NOTE).is_some() {
+        return Err(Error::TooLarge {
+            what: "the text to remember".into(),
+            limit: format!("{LONGEST_NOTE} characters"),
+        });
+    }
+    let is_users = request.vouch == Vouch::User && !request.opaque;
+    let mut draft = Draft::new(if is_users { Role::User } else { Role::Assistant }, words, now);
+    draft.opaque = request.opaque;
+    if let Some(sender) = caller.origin.group_sender().filter(|_| is_users) {
+        draft.speaker = sender.into();
+    }
+    messages_of(
+        &store.config,
+        caller,
+        SOURCE,
+        (&request.run.clone().unwrap_or_else(|| now.to_string()), ""),
+        vec![draft],
+    )
+    .pop()
+    .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
+}
+
+fn edit_facts(store: &Store, caller: &Caller, edit: impl FnOnce(&Writer) -> Result<Vec<FactId>>) -> Result<FactList> {
+    let facts = store.write(&caller.writes(&store.config)?, |writer| {
+        let ids = edit(writer)?;
+        let graph = writer.graph()?;
+        present_all(writer, ids.iter().filter_map(|&id| graph.get(id)))
+    });
+    store.wake();
+    Ok(FactList { facts: facts? })
+}
+
+pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
+    if request.dry_run {
+        return Ok(Remembered::Found {
+            facts: statements(&text::mask(&request.text), day_of(now, &store.zone), Voice::User)
+                .into_iter()
+                .map(Into::into)
+                .collect(),
+        });
+    }
+    caller.writes(&store.config)?;
+    request.kind.map(Kind::try_from).transpose()?;
+    let words = match request.key.as_deref().filter(|_| !request.text.trim().is_empty()) {
+        Some(key) if normal_key(key).is_empty() => return Err(Error::Invalid("key: it is empty".into())),
+        Some(key) => format!("{}: {}", key.trim(), request.text.trim()),
+        None => request.text.clone(),
+    };
+    let message = note(store, caller, &words, request, now)?;
+    Ok(Remembered::Stored { facts: edit_facts(store, caller, |writer| tell(writer, &message, request))?.facts })
+}
+
+pub fn correct(store: &Store, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
+    caller.writes(&store.config)?;
+    let message = note(store, caller, &request.text, &Remember::default(), now)?;
+    edit_facts(store, caller, |writer| correct_by(writer, request.id, &message))
+}
+
+pub fn pin(store: &Store, caller: &Caller, request: &Pin) -> Result<FactList> {
+    let operation = Operation::Pin { fact: request.id, pinned: request.pinned.unwrap_or(true) };
+    edit_facts(store, caller, |writer| reconcile(writer, Author::User, operation))
+}
+
+pub fn resolve(store: &Store, caller: &Caller, &Resolve { keep, both }: &Resolve) -> Result<FactList> {
+    edit_facts(store, caller, |writer| reconcile(writer, Author::User, Operation::Resolve { keep, both }))
+}

@@ -1,0 +1,126 @@
+//! A fact as the model reads it: dated, escaped, and with what it must know before believing it.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use causeway_core::{Basis, Fact, Kind, MessageId, Relation, Status, Verdict, day_of, text};
+use causeway_store::{Graph, Reader};
+use causeway_wire::Section;
+use jiff::Timestamp;
+
+use super::lines::Line;
+use crate::escape::escape;
+
+#[derive(Clone, Copy)]
+pub(super) struct Wording<'a> {
+    pub reader: &'a Reader<'a>,
+    pub graph: &'a Graph,
+    pub now: Timestamp,
+}
+
+pub(super) fn dated(reader: &Reader, time: Timestamp, speaker: &str, words: &str) -> String {
+    escape(&format!("{} {speaker}: {}", day_of(time, reader.zone), text::one_line(words)))
+}
+
+impl<'a> Wording<'a> {
+    fn dated_clip(self, fact: &Fact) -> String {
+        format!("{}: {}", day_of(fact.last_said(), self.reader.zone), text::clip(&text::one_line(&fact.text), 160))
+    }
+
+    /// A lasting fact that gives an old value as its reason would pass that value on.
+    fn outdated_cause(self, fact: &Fact) -> Option<&'a Arc<Fact>> {
+        let causes = self.graph.to(fact.id, Relation::Causes).into_iter().map(|(_, cause)| cause);
+        causes.filter(|_| fact.kind.lasts()).find(|cause| cause.status == Status::Superseded)
+    }
+
+    pub fn caveat(self, fact: &Arc<Fact>) -> Option<String> {
+        let latest = self.graph.latest(fact);
+        let mark = match (fact.status, fact.kind) {
+            (Status::Superseded, _) if latest.id == fact.id => "outdated".into(),
+            (Status::Superseded, kind) => {
+                let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
+                format!("{word}; {}", self.dated_clip(latest))
+            }
+            (Status::Rejected, _) if fact.verdict == Some(Verdict::Rejected) => "not confirmed".into(),
+            (Status::Rejected, _) => "withdrawn".into(),
+            (Status::Held, _) => "disputed, and not confirmed".into(),
+            (Status::Current, Kind::Commitment) => {
+                let due = fact.when?;
+                format!("{} {due}", if due.last < day_of(self.now, self.reader.zone) { "was due" } else { "due" })
+            }
+            _ => format!("its reason is outdated; {}", self.dated_clip(self.graph.latest(self.outdated_cause(fact)?))),
+        };
+        Some(escape(&format!(" [{mark}]")))
+    }
+
+    /// A message's line with the caveats of its facts. Where it also says other things, each follows its own sentence.
+    pub fn marked(self, line: String, facts: &[&Arc<Fact>], room: Option<usize>) -> String {
+        let caveats: Vec<_> = facts.iter().filter_map(|fact| Some((*fact, self.caveat(fact)?))).collect();
+        let quote = |fact: &Fact| escape(&text::one_line(&fact.quote));
+        let rest = caveats.iter().fold(line.clone(), |rest, (fact, _)| rest.replacen(&quote(fact), "", 1));
+        let says_more = rest.split_once(": ").is_some_and(|(_, words)| text::gist(words).len() >= 2);
+        let (mut marked, mut trailing) = (line.clone(), BTreeSet::new());
+        for (fact, caveat) in &caveats {
+            match marked.find(&quote(fact)).filter(|_| says_more) {
+                Some(start) => {
+                    let caveat = caveat.replacen("[outdated;", "[outdated, this part only;", 1);
+                    marked.insert_str(start + quote(fact).len(), &caveat);
+                }
+                None => drop(trailing.insert(caveat.as_str())),
+            }
+        }
+        marked.extend(trailing);
+        let Some(room) = room.filter(|&room| text::width(&marked) > room) else { return marked };
+        // A cut must not part an old value from its mark.
+        let all: String = BTreeSet::from_iter(caveats.iter().map(|(_, caveat)| caveat.as_str())).into_iter().collect();
+        let left = room.saturating_sub(text::width(&all));
+        if left > 20 { text::clip(&line, left) + &all } else { marked }
+    }
+
+    fn said_at(self, fact: &Fact, time: Timestamp) -> String {
+        let inferred = if fact.basis == Basis::Inferred { " [inferred]" } else { "" };
+        dated(self.reader, time, &fact.speaker, &fact.text) + inferred
+    }
+
+    pub fn text(self, fact: &Arc<Fact>) -> String {
+        self.said_at(fact, fact.last_said()) + &self.caveat(fact).unwrap_or_default()
+    }
+
+    /// Dated by its first saying, so that a repeat does not change the line. It quotes no other fact, which
+    /// may be in someone else's words.
+    pub fn standing(self, fact: &Arc<Fact>) -> Line {
+        let caveat = match self.outdated_cause(fact) {
+            Some(_) => " [its reason is outdated]".into(),
+            None => self.caveat(fact).unwrap_or_default(),
+        };
+        self.line(
+            Section::Rules,
+            self.said_at(fact, fact.said()) + &caveat,
+            &[fact],
+            None,
+            fact.said().as_millisecond(),
+        )
+    }
+
+    /// A line that shows these facts, and so also those that their caveats name.
+    pub fn line(
+        self,
+        section: Section,
+        text: String,
+        facts: &[&Arc<Fact>],
+        message: Option<MessageId>,
+        order: i64,
+    ) -> Line {
+        let cited: Vec<_> = facts.iter().flat_map(|&fact| [fact, self.graph.latest(fact)]).collect();
+        let reasons = facts.iter().filter_map(|fact| self.outdated_cause(fact)).map(|cause| self.graph.latest(cause));
+        let told: Vec<_> = cited.iter().copied().chain(reasons).collect();
+        let latest = cited.iter().filter_map(|fact| fact.sources().last());
+        Line {
+            section,
+            text,
+            messages: latest.chain(message).collect::<BTreeSet<_>>().into_iter().collect(),
+            sources: told.iter().flat_map(|fact| fact.sources()).chain(message).collect(),
+            beliefs: told.iter().map(|fact| (fact.id, fact.is_current())).collect(),
+            order,
+        }
+    }
+}

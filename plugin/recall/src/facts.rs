@@ -1,0 +1,187 @@
+//! Reading facts: lists, one item with its evidence, history, the profile and conflicts.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use causeway_core::{
+    COMPLETED, Caller, Error, Fact, FactId, Importance, Kind, LIVE_SOURCE, Logged, Relation, Result, Role, StateChange,
+    Status, SubjectKind, USER, between, text::normal_key,
+};
+use causeway_store::{Graph, Lookup, Reader, Store};
+use causeway_wire::{
+    Conflict, Conflicts, FactList, FactRecord, Facts, Item, LinkRecord, List, Log, LogLine, LogLines, Profile,
+    Profiles, RecordKind,
+};
+use jiff::Timestamp;
+
+use crate::{
+    finder::Finder,
+    present::{derived, is_about, present, present_all, record, states_behind, with_sources},
+    search::fact_meant,
+};
+
+const USUAL_LINES: usize = 100;
+const MOST_LINES: usize = 10_000;
+
+/// All versions of a fact, oldest first.
+fn versions<'a>(graph: &'a Graph, fact: &'a Arc<Fact>) -> Vec<&'a Arc<Fact>> {
+    let mut found = vec![fact];
+    let mut next = 0;
+    while let Some(fact) = found.get(next) {
+        let linked = graph.either_way(fact.id, Relation::Supersedes).into_iter().map(|(_, other)| other);
+        let fresh: Vec<_> = linked.filter(|other| found.iter().all(|known| known.id != other.id)).collect();
+        found.extend(fresh);
+        next += 1;
+    }
+    found.sort_by_key(|fact| (fact.last_said(), fact.is_current()));
+    found
+}
+
+/// Oldest first.
+pub fn facts(store: &Store, caller: &Caller, request: &Facts) -> Result<FactList> {
+    let key = request.key.as_deref().map(normal_key);
+    let is_wanted = |fact: &FactRecord| {
+        let is_listed = match request.list {
+            Some(List::Decided) => fact.kind == RecordKind::Decision,
+            Some(List::Learned) => fact.kind == RecordKind::Lesson,
+            Some(List::Completed) => fact.tags.iter().any(|tag| tag == COMPLETED),
+            Some(List::Next) => fact.kind == RecordKind::Commitment,
+            None => true,
+        };
+        is_listed
+            && fact.status == request.status.unwrap_or(Status::Current)
+            && request.kind.is_none_or(|kind| fact.kind == kind)
+            && (key.is_none() || fact.key == key)
+            && request.subject.as_deref().is_none_or(|name| is_about(fact, name))
+            && between(fact.evidence[0].time, request.since, request.until, &store.zone)
+    };
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let mut facts: Vec<_> = match request.kind.filter(|&kind| Kind::try_from(kind).is_err()) {
+            Some(kind) => derived(reader, kind)?.into_iter().filter(is_wanted).collect(),
+            None => reader.graph()?.all().map(|fact| Fact::clone(fact).into()).filter(is_wanted).collect(),
+        };
+        facts.sort_by_key(|fact| (fact.evidence[0].time, fact.id));
+        let newest = facts.split_off(facts.len().saturating_sub(request.limit.unwrap_or(usize::MAX)));
+        Ok(FactList { facts: newest.into_iter().map(|fact| with_sources(reader, fact)).collect::<Result<_>>()? })
+    })
+}
+
+/// Each link of a fact or a summary.
+fn links_of(reader: &Reader, graph: &Graph, id: FactId) -> Result<Vec<LinkRecord>> {
+    let relations = <Relation as strum::VariantArray>::VARIANTS.iter();
+    let mut links: Vec<_> =
+        relations.flat_map(|&relation| graph.either_way(id, relation)).map(|(link, _)| link.clone().into()).collect();
+    if let Some(fact) = graph.get(id) {
+        links.extend(graph.summaries.covering(id).map(|summary| LinkRecord::covering(summary.id, fact)));
+        links.extend(states_behind(reader, fact)?.into_iter().map(|(link, _)| link));
+    }
+    let covered = graph.summaries.get(id).into_iter().flat_map(|summary| graph.covered(summary));
+    Ok(links.into_iter().chain(covered.map(|fact| LinkRecord::covering(id, fact))).collect())
+}
+
+/// Who changed which facts, newest first.
+pub fn log(store: &Store, caller: &Caller, request: &Log) -> Result<LogLines> {
+    let most = request.limit.unwrap_or(USUAL_LINES).min(MOST_LINES);
+    let line = |Logged { number, time, author, operation, evidence, fact, effect }| LogLine {
+        number,
+        time,
+        author,
+        operation,
+        evidence,
+        fact,
+        effect,
+    };
+    store.read(&caller.reads(&store.config)?, |reader| {
+        Ok(LogLines { lines: reader.log(request.id, most)?.into_iter().map(line).collect() })
+    })
+}
+
+/// By the id of a fact, a message or a tool call.
+pub fn get(store: &Store, caller: &Caller, id: &str) -> Result<Item> {
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let graph = reader.graph()?;
+        if let Ok(id) = id.parse::<FactId>() {
+            let fact = with_sources(reader, record(reader, id)?)?;
+            let messages = reader.messages(fact.evidence.iter().map(|evidence| evidence.message))?;
+            return Ok(Item {
+                messages: messages.into_iter().map(Into::into).collect(),
+                history: graph
+                    .get(id)
+                    .map_or(Ok(vec![fact.clone()]), |own| present_all(reader, versions(&graph, own)))?,
+                links: links_of(reader, &graph, id)?,
+                fact: Some(fact),
+            });
+        }
+        let of_call = || Ok(reader.messages_given_as(LIVE_SOURCE, id)?.into_iter().next());
+        let message = id.parse().map_or_else(|_| of_call(), |id| reader.message(id))?;
+        let message = message.ok_or_else(|| Error::NotFound(format!("there is no message or fact {id:?}")))?;
+        let mut history = present_all(reader, graph.under(&Lookup::Message(message.id)))?;
+        history.extend(
+            StateChange::of(message.clone())
+                .map(|change| with_sources(reader, FactRecord::of_state(&change)))
+                .transpose()?,
+        );
+        Ok(Item { fact: None, messages: vec![message.into()], history, links: Vec::new() })
+    })
+}
+
+/// Stable facts by whom or what they are about. A fact with no subject is about its speaker.
+pub fn profile(store: &Store, caller: &Caller, subject: Option<&str>) -> Result<Profiles> {
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let mut facts: Vec<_> = reader.graph()?.all().cloned().collect();
+        facts.retain(|fact| fact.is_current() && fact.importance() >= Importance::Lasting);
+        facts.sort_by_key(|fact| (fact.said(), fact.id));
+        let mut profiles = BTreeMap::new();
+        for fact in &facts {
+            let speaker = if fact.role == Role::User { fact.speaker.as_str() } else { USER };
+            let (kind, name) =
+                fact.subject.as_ref().map_or((SubjectKind::Person, speaker), |subject| (subject.kind, &subject.name));
+            if subject
+                .is_none_or(|wanted| fact.names().chain([name]).any(|own| Lookup::name(own) == Lookup::name(wanted)))
+            {
+                let profile = || Profile { name: name.into(), kind, facts: Vec::new() };
+                profiles
+                    .entry((name != USER, kind, Lookup::name(name)))
+                    .or_insert_with(profile)
+                    .facts
+                    .push(present(reader, fact)?);
+            }
+        }
+        Ok(Profiles { profiles: profiles.into_values().collect() })
+    })
+}
+
+/// Claims that wait for the user to say which is right.
+pub fn conflicts(store: &Store, caller: &Caller) -> Result<Conflicts> {
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let graph = reader.graph()?;
+        let pair = |(fact, against): (&Arc<Fact>, &Arc<Fact>)| {
+            Ok(Conflict { fact: present(reader, fact)?, against: present(reader, against)? })
+        };
+        Ok(Conflicts { conflicts: open_conflicts(&graph).into_iter().map(pair).collect::<Result<_>>()? })
+    })
+}
+
+/// Oldest first.
+pub fn open_conflicts(graph: &Graph) -> Vec<(&Arc<Fact>, &Arc<Fact>)> {
+    let pairs = graph
+        .links()
+        .filter(|link| link.relation == Relation::Conflicts)
+        .filter_map(|link| graph.get(link.from).zip(graph.get(link.to)));
+    let mut open: Vec<_> = pairs
+        .filter(|(fact, against)| matches!(fact.status, Status::Held | Status::Current) && against.is_current())
+        .collect();
+    open.sort_by_key(|(fact, against)| (fact.said(), fact.id, against.id));
+    open
+}
+
+/// How something changed over time, oldest first. The query is a key, words, or a fact's id.
+pub fn history(finder: &Finder, caller: &Caller, query: &str, now: Timestamp) -> Result<FactList> {
+    let scope = caller.reads(&finder.store.config)?;
+    let keyed = finder.store.read(&scope, |reader| {
+        Ok(reader.graph()?.under(&Lookup::Key(normal_key(query).into())).next_back().map(|fact| fact.id))
+    })?;
+    let Some(id) = keyed.map_or_else(|| fact_meant(finder, caller, query, now), |id| Ok(Some(id)))? else {
+        return Ok(FactList { facts: Vec::new() });
+    };
+    Ok(FactList { facts: get(&finder.store, caller, &id.to_string())?.history })
+}

@@ -1,0 +1,232 @@
+//! The signals that make up a score, and how each is measured against one shelf.
+
+use std::collections::BTreeMap;
+
+use causeway_core::{
+    Embedding, signs,
+    text::{Form, Term},
+};
+use causeway_embed::cosine;
+use causeway_store::Index;
+use causeway_wire::Signal;
+use rustc_hash::FxHashMap;
+use simsimd::BinarySimilarity;
+use strum::VariantArray;
+
+use crate::{
+    query::{Query, QueryTerm},
+    weights,
+};
+
+const SATURATION: f32 = 1.2;
+const LENGTH_NORMALISATION: f32 = 0.55;
+/// A long prompt is cut to its rarest words.
+const MOST_TERMS: usize = 96;
+/// A long list is not read for a word with less than this share of the rarest one's weight.
+const LONG_LIST: usize = 2000;
+const NEGLIGIBLE: f32 = 0.15;
+const MOST_TOKENS: usize = 24;
+
+/// A query as the model sees it.
+pub(crate) struct Meaning {
+    pub embedding: Embedding,
+    /// The cosine of unrelated texts.
+    pub baseline: f32,
+}
+
+/// What each signal gave to a score.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Signals([f32; Signal::VARIANTS.len()]);
+
+impl std::ops::Index<Signal> for Signals {
+    type Output = f32;
+    fn index(&self, signal: Signal) -> &f32 {
+        &self.0[signal as usize]
+    }
+}
+
+impl std::ops::IndexMut<Signal> for Signals {
+    fn index_mut(&mut self, signal: Signal) -> &mut f32 {
+        &mut self.0[signal as usize]
+    }
+}
+
+impl Signals {
+    pub fn total(&self) -> f32 {
+        self.0.iter().sum()
+    }
+
+    /// Those that gave anything, to two decimals.
+    pub fn shares(&self) -> BTreeMap<Signal, f64> {
+        let rounded =
+            Signal::VARIANTS.iter().map(|&signal| (signal, (f64::from(self[signal]) * 100.0).round() / 100.0));
+        rounded.filter(|&(_, share)| share != 0.0).collect()
+    }
+}
+
+/// Turns a raw score into standard deviations above the shelf's mean.
+#[derive(Clone, Copy)]
+pub(crate) struct Scale {
+    mean: f32,
+    deviation: f32,
+}
+
+impl Scale {
+    /// A few imagined unrelated messages, with the expected mean and deviation, steady a small shelf.
+    pub fn of(scores: impl Iterator<Item = f32>, zeros: usize, expected: (f32, f32)) -> Self {
+        const IMAGINED: f32 = 16.0;
+        let (mean, deviation) = expected;
+        let start = (IMAGINED + zeros as f32, IMAGINED * mean, IMAGINED * (mean * mean + deviation * deviation));
+        let (count, sum, squares) =
+            scores.fold(start, |(count, sum, squares), score| (count + 1.0, sum + score, squares + score * score));
+        let mean = sum / count;
+        Self { mean, deviation: (squares / count - mean * mean).max(1e-6).sqrt() }
+    }
+
+    pub fn z(self, score: f32) -> f32 {
+        (score - self.mean) / self.deviation
+    }
+}
+
+/// BM25 over the whole shelf.
+pub(crate) struct Words {
+    /// By part.
+    pub scores: Vec<f32>,
+    matched: Vec<u32>,
+    pub scale: Scale,
+    /// How much each of the query's terms tells, whether or not the shelf has it.
+    pub weights: FxHashMap<Term, f32>,
+}
+
+impl Words {
+    /// `names` are the terms by which the query names a speaker: they say who, more than what.
+    pub fn measure(index: &Index, query: &Query, names: &[Term]) -> Self {
+        let size = index.size as f32;
+        let weigh = |term: &QueryTerm| {
+            let holders = index.postings(term.term).chunk_by(|one, next| one == next).count() as f32;
+            let is_aside = term.is_date || names.contains(&term.term);
+            let rarity = (1.0 + (size - holders + 0.5) / (holders + 0.5)).ln();
+            (term.term, rarity * if is_aside { weights::ASIDE } else { 1.0 })
+        };
+        let weights: FxHashMap<Term, f32> = query.terms.iter().map(weigh).collect();
+        let mut terms: Vec<_> = weights.iter().filter(|(term, _)| !index.postings(**term).is_empty()).collect();
+        terms.sort_by(|one, other| other.1.total_cmp(one.1).then(one.0.cmp(other.0)));
+
+        let mean_length = (index.total_terms as f32 / size).max(1.0);
+        let (mut scores, mut matched) = (vec![0.0; index.parts.len()], Vec::new());
+        let (k1, b) = (SATURATION, LENGTH_NORMALISATION);
+        let least_weight = terms.first().map_or(0.0, |(_, weight)| **weight * NEGLIGIBLE);
+        let is_worth_reading =
+            |&&(&term, &weight): &&(&Term, &f32)| weight >= least_weight || index.postings(term).len() < LONG_LIST;
+        for &(&term, weight) in terms.iter().take(MOST_TERMS).filter(is_worth_reading) {
+            for repeats in index.postings(term).chunk_by(|one, next| one == next) {
+                let (part, count) = (repeats[0], repeats.len() as f32);
+                let length = 1.0 - b + b * index.part(part).terms as f32 / mean_length;
+                if scores[part as usize] == 0.0 {
+                    matched.push(part);
+                }
+                scores[part as usize] += weight * count * (k1 + 1.0) / (count + k1 * length);
+            }
+        }
+        let best_weight = terms.first().map_or(1.0, |(_, weight)| **weight);
+        let scale = Scale::of(
+            matched.iter().map(|&part| scores[part as usize]),
+            index.size - matched.len(),
+            (0.0, best_weight / 8.0),
+        );
+        Self { scores, matched, scale, weights }
+    }
+
+    /// Admitted parts, among them the `most` best. Admission is costly, so it is first asked of the best alone.
+    pub fn leading(&self, most: usize, admits: impl Fn(u32) -> bool) -> Vec<u32> {
+        let mut scores: Vec<f32> = self.matched.iter().map(|&part| self.scores[part as usize]).collect();
+        let bar = match scores.len() > most * 2 {
+            true => *scores.select_nth_unstable_by(most * 2, |one, other| other.total_cmp(one)).1,
+            false => 0.0,
+        };
+        let above = |bar: f32| {
+            Vec::from_iter(
+                self.matched.iter().copied().filter(|&part| self.scores[part as usize] >= bar && admits(part)),
+            )
+        };
+        Some(above(bar)).filter(|found| found.len() >= most || bar == 0.0).unwrap_or_else(|| above(0.0))
+    }
+
+    /// The share of the query's weight that some parts hold between them, and how many terms that is.
+    pub fn coverage(&self, index: &Index, query: &Query, parts: &[u32]) -> (f32, usize) {
+        let holds = |term: Term| parts.iter().any(|part| index.postings(term).binary_search(part).is_ok());
+        let (mut held, mut all, mut count) = (0.0, f32::MIN_POSITIVE, 0);
+        for term in query.terms.iter().filter(|term| !term.is_date).take(4 * MOST_TERMS) {
+            // A pair that nothing has is most often an accident of where two words meet.
+            if term.form != Form::Pair || !index.postings(term.term).is_empty() {
+                all += self.weights[&term.term];
+            }
+            if holds(term.term) {
+                held += self.weights[&term.term];
+                count += 1;
+            }
+        }
+        (held / all, count)
+    }
+}
+
+fn differing_bits(one: &[u8], other: &[u8]) -> usize {
+    u8::hamming(one, other).map_or(one.len() * 8, |bits| bits as usize)
+}
+
+impl Meaning {
+    pub(crate) fn cosine(&self, index: &Index, part: u32) -> Option<f32> {
+        index.vector(part).map(|vector| cosine(&self.embedding.vector, vector))
+    }
+
+    /// At least `most` admitted parts, nearest by sign bits: a scan eight times lighter than the vectors'.
+    pub(crate) fn nearest(&self, index: &Index, most: usize, admits: impl Fn(u32) -> bool) -> Vec<u32> {
+        let own: Vec<u8> = signs(&self.embedding.vector).collect();
+        let distances: Vec<u16> = index.signs().map(|signs| differing_bits(&own, signs) as u16).collect();
+        let mut counts = vec![0; own.len() * 8 + 1];
+        distances.iter().for_each(|&distance| counts[usize::from(distance)] += 1);
+        // A filter can turn most of the nearest away, so the circle widens until enough remain.
+        let mut wanted = most;
+        loop {
+            let mut seen = 0;
+            let radius = counts.iter().position(|count| {
+                seen += count;
+                seen >= wanted
+            });
+            let is_near = |distance: u16| radius.is_none_or(|radius| usize::from(distance) <= radius);
+            let near = (0..).zip(&distances).filter(|&(_, &distance)| is_near(distance)).map(|(part, _)| part);
+            let found: Vec<u32> = near.filter(|&part| index.part(part).vector != 0 && admits(part)).collect();
+            if radius.is_none() || found.len() * 2 >= most {
+                return found;
+            }
+            wanted *= 8;
+        }
+    }
+}
+
+/// Late interaction: each of the query's tokens scores its best match in a part, weighted by rarity.
+pub(crate) struct Tokens<'a> {
+    codes: Vec<(&'a [u8], f32)>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn of(meaning: &'a Meaning, words: &Words) -> Option<Self> {
+        let (terms, codes) = (&meaning.embedding.tokens, &meaning.embedding.codes);
+        let width = codes.len().checked_div(terms.len())?;
+        let weigh = |term: &Term| words.weights.get(term).copied().unwrap_or_default();
+        let mut codes: Vec<_> = codes.chunks(width).zip(terms.iter().map(weigh)).collect();
+        codes.sort_by(|one, other| other.1.total_cmp(&one.1));
+        codes.truncate(MOST_TOKENS);
+        let total: f32 = codes.iter().map(|(_, weight)| weight).sum();
+        codes.iter_mut().for_each(|(_, weight)| *weight /= total);
+        (total > 0.0).then_some(Self { codes })
+    }
+
+    pub fn score(&self, part: &[u8]) -> f32 {
+        let best = |own: &[u8]| {
+            let fewest = part.chunks_exact(own.len()).map(|code| differing_bits(own, code)).min();
+            fewest.map_or(0.0, |bits| 1.0 - bits as f32 / (own.len() * 4) as f32)
+        };
+        self.codes.iter().map(|(own, weight)| weight * best(own)).sum()
+    }
+}

@@ -1,0 +1,281 @@
+//! What is derived for recall: parts with their terms, vectors, and the list of changes.
+
+use std::ops::Range;
+
+use causeway_core::{
+    Basis, Embedding, Evidence, Fact, FactId, Message, MessageId, Result, Role, UNRECALLED_SOURCE,
+    text::{self, Term},
+};
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
+use super::{Sql, Tables, TablesMut, backlog::Stage, json, time_at, unreadable};
+
+/// Raising this makes each brain renew its terms.
+const INDEX_VERSION: u32 = 2;
+const INDEXED_AS: &str = "index-version";
+
+/// A message as the in-memory index needs it.
+pub struct IndexedMessage {
+    pub id: MessageId,
+    pub seq: i64,
+    pub origin: i64,
+    pub session: String,
+    pub time: Timestamp,
+    pub role: Role,
+    pub speaker: String,
+    pub trusted: bool,
+    pub asks: bool,
+    /// It is one question and nothing else.
+    pub only_asks: bool,
+    pub parts: Vec<IndexedPart>,
+}
+
+pub struct IndexedPart {
+    pub id: i64,
+    pub range: Range<usize>,
+    pub terms: Vec<Term>,
+    pub vector: Option<StoredVector>,
+}
+
+pub struct StoredVector {
+    pub id: i64,
+    pub readable: f32,
+    pub values: Vec<i8>,
+}
+
+pub struct PendingPart {
+    pub id: i64,
+    pub text: String,
+}
+
+/// What has changed since some point in the log.
+pub struct Changes {
+    pub messages: Vec<MessageId>,
+    /// And summaries.
+    pub facts: Vec<FactId>,
+    /// Facts that were only said once more.
+    pub evidence: Vec<(FactId, Evidence)>,
+}
+
+/// How the messages of some origins are found.
+#[derive(Clone, Copy)]
+pub enum Scan {
+    All,
+    ByOrigin,
+    One(MessageId),
+}
+
+/// A message's text is looked at for its first part only, since a long one has many.
+const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, m.speaker, m.trusted,
+        iif(p.start = 0, instr(m.text, '?') OR instr(m.text, '？'), 0), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector,
+        iif(p.start = 0, substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*', 0)
+    FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1";
+
+/// These rows go by position, since a start reads hundreds of thousands of them.
+fn indexed_message(row: &Row) -> rusqlite::Result<IndexedMessage> {
+    Ok(IndexedMessage {
+        id: MessageId(row.get(0)?),
+        seq: row.get(1)?,
+        origin: row.get(2)?,
+        session: row.get(3)?,
+        time: time_at(row, 4)?,
+        role: row.get_ref(5)?.as_str()?.parse().map_err(unreadable)?,
+        speaker: row.get(6)?,
+        trusted: row.get(7)?,
+        asks: row.get(8)?,
+        only_asks: row.get(16)?,
+        parts: Vec::new(),
+    })
+}
+
+fn terms_of(words: &str) -> Vec<u8> {
+    text::words(words).iter().flat_map(|word| word.term.0.to_le_bytes()).collect()
+}
+
+fn indexed_part(row: &Row) -> rusqlite::Result<IndexedPart> {
+    let (terms, _) = row.get_ref(12)?.as_blob()?.as_chunks();
+    let vector = match row.get_ref(15)?.as_blob_or_null()? {
+        Some(bytes) => {
+            let values = bytes.iter().map(|byte| byte.cast_signed()).collect();
+            Some(StoredVector { id: row.get(13)?, readable: row.get(14)?, values })
+        }
+        None => None,
+    };
+    let terms = terms.iter().map(|&bytes| Term(u32::from_le_bytes(bytes))).collect();
+    Ok(IndexedPart { id: row.get(9)?, range: row.get(10)?..row.get(11)?, terms, vector })
+}
+
+impl<S> Tables<'_, S> {
+    /// Whether the stored terms were made by another version's rules.
+    pub fn has_old_terms(&self) -> Result<bool> {
+        Ok(self.entry(INDEXED_AS)?.unwrap_or(1) != INDEX_VERSION)
+    }
+
+    /// Whether a message lacks its parts, or a part has neither a vector nor a place in the queue.
+    pub fn has_index_gaps(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM messages m WHERE NOT (role = 'observer' AND source = ?1) AND
+                coalesce((SELECT sum(end - start) FROM parts WHERE message = m.id), -1) != octet_length(text))
+            OR EXISTS (SELECT 1 FROM parts p JOIN messages m ON m.id = p.message WHERE m.role != 'tool'
+                AND NOT EXISTS (SELECT 1 FROM vectors v JOIN token_codes t ON t.vector = v.id WHERE v.part = p.id)
+                AND NOT EXISTS (SELECT 1 FROM backlog WHERE stage = 'embed' AND item = p.id))";
+        Ok(self.number(sql, [UNRECALLED_SOURCE])? == 1)
+    }
+
+    /// Visits one message, or all of these origins, with the vectors that this model made.
+    pub(crate) fn each_indexed(
+        &self,
+        origins: &[i64],
+        model: i64,
+        scan: Scan,
+        mut visit: impl FnMut(IndexedMessage),
+    ) -> Result<()> {
+        let (unindexed, rest, only) = match scan {
+            Scan::All => ("+", "?3 IS NULL ORDER BY m.seq", None),
+            Scan::ByOrigin => ("", "?3 IS NULL ORDER BY m.seq, p.id", None),
+            Scan::One(id) => ("+", "m.id = ?3", Some(id.0)),
+        };
+        let sql = format!("{INDEXED} WHERE {unindexed}m.origin IN (SELECT value FROM json_each(?2)) AND {rest}");
+        let mut open: Option<IndexedMessage> = None;
+        self.each(&sql, params![model, json(&origins), only], |row| {
+            let id = MessageId(row.get(0).sql()?);
+            open.take_if(|message| message.id != id).into_iter().for_each(&mut visit);
+            let message = match &mut open {
+                Some(message) => message,
+                None => open.insert(indexed_message(row).sql()?),
+            };
+            message.parts.push(indexed_part(row).sql()?);
+            Ok(())
+        })?;
+        open.into_iter().for_each(visit);
+        Ok(())
+    }
+
+    /// The newest parts that wait for a vector.
+    pub fn parts_to_embed(&self, most: usize) -> Result<Vec<PendingPart>> {
+        let sql =
+            "SELECT p.id, coalesce(f.text, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
+            FROM backlog b CROSS JOIN parts p ON p.id = b.item JOIN messages m ON m.id = p.message
+            LEFT JOIN facts f ON f.id = p.fact WHERE b.stage = 'embed' ORDER BY b.item DESC LIMIT ?";
+        self.all(sql, [most], |row| {
+            Ok(PendingPart { id: row.get(0)?, text: String::from_utf8_lossy(row.get_ref(1)?.as_bytes()?).into_owned() })
+        })
+    }
+
+    pub fn has_vectors_of_other_model(&self, model: i64) -> Result<bool> {
+        Ok(self.number("SELECT EXISTS (SELECT 1 FROM vectors WHERE model != ?)", [model])? == 1)
+    }
+
+    pub(crate) fn with_token_codes<T>(&self, vector: i64, read: impl FnOnce(&[u8]) -> T) -> Result<Option<T>> {
+        self.one("SELECT codes FROM token_codes WHERE vector = ?", [vector], |row| Ok(read(row.get_ref(0)?.as_blob()?)))
+    }
+
+    pub fn last_change(&self) -> Result<i64> {
+        self.number("SELECT max(seq) FROM changes", [])
+    }
+
+    /// None when the log no longer reaches back that far.
+    pub(crate) fn changes_since(&self, seq: i64) -> Result<Option<Changes>> {
+        if self.number("SELECT min(seq) FROM changes", [])? > seq + 1 {
+            return Ok(None);
+        }
+        let changed = |column| {
+            format!(
+                "SELECT {column} FROM changes WHERE seq > ? AND (message NOT NULL) != (fact NOT NULL) AND {column} NOT NULL GROUP BY 1 ORDER BY min(seq)"
+            )
+        };
+        let messages = self.all(&changed("message"), [seq], |row| row.get(0).map(MessageId))?;
+        let sql = "SELECT fact, time, message FROM changes CROSS JOIN evidence USING (fact, message) WHERE seq > ?";
+        let evidence = self.all(sql, [seq], |row| {
+            Ok((FactId(row.get(0)?), Evidence { time: time_at(row, 1)?, message: MessageId(row.get(2)?) }))
+        })?;
+        Ok(Some(Changes {
+            messages,
+            facts: self.all(&changed("fact"), [seq], |row| row.get(0).map(FactId))?,
+            evidence,
+        }))
+    }
+}
+
+impl<S> TablesMut<'_, S> {
+    fn add_part(
+        &self,
+        message: MessageId,
+        fact: Option<FactId>,
+        range: Range<usize>,
+        text: &str,
+        embed: bool,
+    ) -> Result<()> {
+        let sql = "INSERT INTO parts (message, fact, start, end, terms) VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, params![message.0, fact.map(|id| id.0), range.start, range.end, terms_of(text)])?;
+        if embed {
+            self.enqueue(Stage::Embed, self.connection.last_insert_rowid(), Some(Timestamp::UNIX_EPOCH))?;
+        }
+        Ok(())
+    }
+
+    /// Tool output is found by its words alone: it is bulky, and never injected.
+    pub(super) fn index_message(&self, message: &Message) -> Result<()> {
+        if message.role == Role::Observer && message.source == UNRECALLED_SOURCE {
+            return Ok(());
+        }
+        text::parts(&message.text).into_iter().try_for_each(|range| {
+            self.add_part(message.id, None, range.clone(), &message.text[range], message.role != Role::Tool)
+        })
+    }
+
+    /// A fact in a model's words is one more way to find its message.
+    pub(super) fn index_fact(&self, fact: &Fact) -> Result<()> {
+        self.run("DELETE FROM parts WHERE fact = ?", [fact.id.0])?;
+        if fact.basis == Basis::Inferred && fact.is_committed() && fact.text != fact.quote {
+            self.add_part(fact.evidence[0].message, Some(fact.id), 0..0, &fact.text, true)?;
+        }
+        Ok(())
+    }
+
+    /// Derives all parts again. Their vectors follow in the background.
+    pub fn rebuild_parts(&self) -> Result<()> {
+        self.run("DELETE FROM parts", [])?;
+        self.each_message(|message| self.index_message(&message))?;
+        self.each_fact(None, |fact| self.index_fact(&fact))?;
+        self.put_entry(INDEXED_AS, &INDEX_VERSION)
+    }
+
+    /// Derives the parts of those messages again whose terms are now others. The rest keep their vectors.
+    pub fn renew_terms(&self) -> Result<()> {
+        self.each_message(|message| {
+let sql = "SELECT coalesce(f.text, ''), start, end, terms FROM parts LEFT JOIN facts f ON f.id = fact WHERE message = ?";
+let parts: Vec<(String, usize, usize, Vec<u8>)> = self.all(sql, [message.id.0], |row| row.try_into())?;
+let is_same = |(wording, start, end, terms): &(String, usize, usize, Vec<u8>)| {
+let words = if start == end { Some(wording.as_str()) } else { message.text.get(*start..*end) };
+words.is_some_and(|words| terms_of(words) == *terms)
+};
+if !parts.iter().all(is_same) {
+self.rewrite_message(&message)?;
+for id in self.facts_citing(message.id)? {
+self.fact(id, None)?.iter().try_for_each(|fact| self.index_fact(fact))?;
+}
+}
+Ok(())
+})?;
+        self.put_entry(INDEXED_AS, &INDEX_VERSION)
+    }
+
+    /// Does nothing if the part was forgotten, or embedded by another process, in the meantime.
+    pub fn put_vector(&self, part: i64, model: i64, embedding: &Embedding) -> Result<()> {
+        if !self.dequeue(Stage::Embed, part)? {
+            return Ok(());
+        }
+        let vector: Vec<u8> = embedding.vector.iter().map(|value| value.cast_unsigned()).collect();
+        self.run("DELETE FROM vectors WHERE part = ?", [part])?;
+        let sql = "INSERT INTO vectors (part, model, readable, vector) VALUES (?, ?, ?, ?)";
+        self.run(sql, params![part, model, embedding.readable, vector])?;
+        self.run("INSERT INTO token_codes VALUES (?, ?)", params![self.connection.last_insert_rowid(), embedding.codes])
+            .map(drop)
+    }
+
+    pub fn requeue_vectors_of_other_model(&self, model: i64) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO backlog SELECT 'embed', part, 0, 0 FROM vectors WHERE model != ?", [model])
+            .map(drop)
+    }
+}

@@ -1,0 +1,183 @@
+//! Writing in one audience. Whatever is written rests on that audience's messages, so it never shows to another.
+
+use std::{cell::RefCell, collections::BTreeMap};
+
+use causeway_core::{Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{
+    reader::Reader,
+    shelf::Shelves,
+    tables::{Act, Admission, DbMut, Stage, TablesMut},
+};
+
+/// Writes what belongs to no one audience: queues, the ledger, and messages as they arrive. It cannot change a fact.
+pub type WholeWriter<'a> = TablesMut<'a, &'a Shelves>;
+
+impl<'a> WholeWriter<'a> {
+    pub fn writer(&self, scope: &'a Scope) -> Writer<'a> {
+        Writer { reader: self.reader(scope), db: TablesMut(self.with(())) }
+    }
+}
+
+/// One scope's memory within a writing transaction. It reads what it has written so far.
+pub struct Writer<'a> {
+    reader: Reader<'a>,
+    db: DbMut<'a>,
+}
+
+impl<'a> std::ops::Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.reader
+    }
+}
+
+fn require_own(is_own: bool) -> Result<()> {
+    is_own.then_some(()).ok_or_else(|| Error::Denied("that belongs to another audience".into()))
+}
+
+impl Writer<'_> {
+    /// Stores and indexes a message, and queues the work that follows. False if it was known.
+    pub fn add_message(&self, message: &Message, admission: Admission) -> Result<bool> {
+        require_own(self.sees(&message.origin))?;
+        self.db.add_message(message, admission)
+    }
+
+    /// Puts a message among those that wait until review is asked for, or takes it out of review's queue.
+    pub fn set_unreviewed(&self, message: MessageId, is_unreviewed: bool) -> Result<()> {
+        require_own(self.has_message(message)?)?;
+        let item = self.db.seq_of(message)?;
+        if is_unreviewed {
+            self.db.enqueue(Stage::Review, item, None)
+        } else {
+            self.db.dequeue(Stage::Review, item).map(drop)
+        }
+    }
+
+    /// Adds a summary, or replaces the one with its id.
+    pub fn put_summary(&self, summary: &Summary) -> Result<()> {
+        require_own(self.graph()?.covered(summary).len() == summary.covers.len())?;
+        self.db.put_summary(summary).map(drop)
+    }
+
+    /// Offers a summary to review for a better wording: unasked if it `is_due`.
+    pub fn offer_summary(&self, id: FactId, is_due: bool) -> Result<()> {
+        self.db.enqueue(Stage::Rewrite, id.0, is_due.then_some(Timestamp::UNIX_EPOCH))
+    }
+
+    pub fn delete_summary(&self, id: FactId) -> Result<()> {
+        let is_own = self.graph()?.summaries.get(id).is_some();
+        if is_own { self.db.delete_summary(id) } else { Ok(()) }
+    }
+
+    pub fn put_entry(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        self.db.put_entry(key, value)
+    }
+
+    /// The only way to change a fact or a link. All that `work` does is logged as one operation.
+    ///
+    /// It is for `reconcile` alone, which `clippy.toml` enforces.
+    pub fn change_facts<T>(
+        &self,
+        author: Author,
+        operation: &'static str,
+        evidence: Option<MessageId>,
+        work: impl FnOnce(&FactWriter) -> Result<T>,
+    ) -> Result<T> {
+        let act = Act { number: self.db.next_operation()?, time: Timestamp::now(), author, operation, evidence };
+        let facts = FactWriter { writer: self, act, deleted: RefCell::default() };
+        let result = work(&facts)?;
+        // Only now, since a fact that was also said elsewhere comes back under its id, and keeps its history.
+        facts.deleted.take().into_keys().try_for_each(|id| self.db.unlog(id)).map(|()| result)
+    }
+}
+
+/// One operation under way.
+pub struct FactWriter<'a> {
+    writer: &'a Writer<'a>,
+    act: Act,
+    /// As they were.
+    deleted: RefCell<BTreeMap<FactId, Fact>>,
+}
+
+impl<'a> std::ops::Deref for FactWriter<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.writer
+    }
+}
+
+impl FactWriter<'_> {
+    /// A fact can rest on two audiences' messages once the owners have changed. Neither sees it, and either can erase it.
+    fn rests_here(&self, id: FactId) -> Result<bool> {
+        self.db.rests_on(id, |origin| self.sees(origin))
+    }
+
+    /// A fact as it is stored, if it rests on a message of this audience.
+    pub fn stored(&self, id: FactId) -> Result<Option<Fact>> {
+        if self.rests_here(id)? { self.db.fact(id, None) } else { Ok(None) }
+    }
+
+    fn log(&self, fact: FactId, effect: Effect) -> Result<()> {
+        self.writer.db.log(self.act, fact, effect)
+    }
+
+    /// Adds a fact or replaces the one with its id, and marks it for the next dream.
+    pub fn put_fact(&self, fact: &Fact) -> Result<()> {
+        let old = self.db.fact(fact.id, None)?;
+        require_own(old.is_none() || self.rests_here(fact.id)?)?;
+        self.writer.db.put_fact(fact)?;
+        require_own(self.rests_here(fact.id)?)?;
+        let old = old.or_else(|| self.deleted.borrow().get(&fact.id).cloned());
+        Effect::between(old.as_ref(), fact).into_iter().try_for_each(|effect| self.log(fact.id, effect))
+    }
+
+    /// One more message that says a fact, later than its first.
+    pub fn add_evidence(&self, id: FactId, message: MessageId) -> Result<()> {
+        require_own(self.rests_here(id)?)?;
+        self.writer.db.add_evidence(id, message)?;
+        self.log(id, Effect::Repeated)
+    }
+
+    /// With its links, and the summaries that cover it.
+    pub fn delete_fact(&self, id: FactId) -> Result<()> {
+        let Some(fact) = self.stored(id)? else { return Ok(()) };
+        self.deleted.borrow_mut().insert(id, fact);
+        self.writer.db.delete_fact(id)
+    }
+
+    /// False if there is one like it, or one of its ends is gone.
+    pub fn put_link(&self, link: &Link) -> Result<bool> {
+        let is_new = self.rests_here(link.from)? && self.writer.db.put_link(link)?;
+        if is_new {
+            self.log(link.from, Effect::Linked { relation: link.relation, to: link.to })?;
+        }
+        Ok(is_new)
+    }
+
+    pub fn delete_link(&self, from: FactId, relation: Relation, to: FactId) -> Result<()> {
+        match self.rests_here(from)? && self.writer.db.delete_link(from, relation, to)? {
+            true => self.log(from, Effect::Unlinked { relation, to }),
+            false => Ok(()),
+        }
+    }
+
+    /// Its facts must be gone first. The log loses what rested on it.
+    pub fn delete_message(&self, id: MessageId) -> Result<()> {
+        if self.has_message(id)? { self.writer.db.delete_message(id) } else { Ok(()) }
+    }
+
+    /// Deletes the summaries that hold a fact's words. The next dream writes them again.
+    pub fn withdraw_summaries(&self, fact: FactId) -> Result<()> {
+        if self.rests_here(fact)? { self.writer.db.delete_summaries_covering(fact) } else { Ok(()) }
+    }
+
+    /// Has the next dream look at a fact, though it has not changed.
+    pub fn redream(&self, id: FactId) -> Result<()> {
+        self.writer.db.enqueue(Stage::Dream, id.0, Some(Timestamp::UNIX_EPOCH))
+    }
+}
