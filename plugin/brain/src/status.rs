@@ -7,7 +7,7 @@ use std::{
 
 use causeway_core::{Area, Audience, Caller, Config, LIVE_SOURCE, Place, Result, Status, Trouble};
 use causeway_dream::{vault_troubles, vitals};
-use causeway_recall::{briefing_troubles, open_conflicts, rules_that_overflow};
+use causeway_recall::{briefing_troubles, open_conflicts, rules_that_overflow, state_links};
 use causeway_store::{FORMAT, Reader, Stage, WholeReader};
 use causeway_wire::{Backlog, FileStatus, Report};
 use jiff::Timestamp;
@@ -57,7 +57,9 @@ fn counts(reader: &Reader) -> Result<Report> {
         audience: format!("{} of agent {}", reader.scope.audience, reader.scope.agent),
         messages: reader.count_messages(Timestamp::MIN..Timestamp::MAX)?,
         facts: facts_by_status.get(&Status::Current).copied().unwrap_or(0),
-        links: graph.links().count() + graph.summaries.all().map(|summary| summary.covers.len()).sum::<usize>(),
+        links: graph.links().count()
+            + graph.summaries.all().map(|summary| summary.covers.len()).sum::<usize>()
+            + state_links(reader)?.len(),
         troubles: troubles.into_iter().filter(|(count, _)| *count > 0).map(|(_, trouble)| trouble).collect(),
         problems: Vec::new(),
         whole: None,

@@ -116,7 +116,7 @@ impl App {
     /// made visible here, and headings and ids get their colour.
     pub fn show(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         let output = match self.json {
-            true => terminal::inert(&serde_json::to_string_pretty(value)?),
+            true => terminal::inert(&serde_json::to_string_pretty(&serde_json::to_value(value)?)?),
             false => terminal::coloured(&terminal::inert(text().trim_end())),
         };
         if !output.is_empty() {

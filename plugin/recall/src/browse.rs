@@ -7,10 +7,13 @@ use std::{
 
 use causeway_core::{Caller, Fact, FactId, Link, Message, Relation, Result, Role, text};
 use causeway_store::{Graph, Lookup, Store};
-use causeway_wire::{Browse, Said, Timeline, Web, Webs};
+use causeway_wire::{Browse, FactRecord, Said, Timeline, Web, Webs};
 use jiff::Timestamp;
 
-use crate::present::{present_all, record};
+use crate::{
+    present::{present_all, record, with_sources},
+    states::{StateLink, state_links},
+};
 
 const USUAL_ENTRIES: usize = 40;
 const MOST_ENTRIES: usize = 500;
@@ -51,15 +54,26 @@ pub fn timeline(store: &Store, caller: &Caller, browse: &Browse) -> Result<Timel
 pub fn webs(store: &Store, caller: &Caller, around: Option<FactId>) -> Result<Webs> {
     store.read(&caller.reads(&store.config)?, |reader| {
         let graph = reader.graph()?;
-        let mut starts = match around {
-            Some(id) => Vec::from_iter(graph.get(record(reader, id)?.id).cloned()),
+        let of_states = state_links(reader)?;
+        let beside = |state: Option<FactId>| {
+            of_states.iter().filter(move |one| state.is_none_or(|id| one.change.id() == id)).map(|one| one.fact)
+        };
+        let mut starts: Vec<_> = match around {
+            Some(id) => {
+                beside(Some(id)).chain([record(reader, id)?.id]).filter_map(|id| graph.get(id).cloned()).collect()
+            }
             None => graph
                 .links()
                 .filter(|link| link.relation != Relation::Evolves && DRAWN.contains(&link.relation))
-                .filter_map(|link| graph.get(link.to).cloned())
+                .map(|link| link.to)
+                .chain(beside(None))
+                .filter_map(|id| graph.get(id).cloned())
                 .collect(),
         };
-        starts.retain(|fact| fact.is_committed() && neighbours(&graph, fact.id).next().is_some());
+        let stated: BTreeSet<_> = beside(None).collect();
+        starts.retain(|fact| {
+            fact.is_committed() && (neighbours(&graph, fact.id).next().is_some() || stated.contains(&fact.id))
+        });
         starts.sort_by_key(|fact| std::cmp::Reverse((fact.said(), fact.id)));
         let (mut seen, mut room, mut found) = (BTreeSet::new(), MOST_NODES, Webs { webs: Vec::new(), more: 0 });
         for start in &starts {
@@ -75,8 +89,16 @@ pub fn webs(store: &Store, caller: &Caller, around: Option<FactId>) -> Result<We
             let own = |&id: &FactId| {
                 neighbours(&graph, id).filter(move |(link, _)| link.from == id).map(|(link, _)| link.clone())
             };
-            let links = ids.iter().flat_map(own).filter(|link| ids.contains(&link.to)).map(Into::into).collect();
-            found.webs.extend((shown > 0).then_some(Web { facts: present_all(reader, facts)?, links }));
+            let mut links: Vec<_> =
+                ids.iter().flat_map(own).filter(|link| ids.contains(&link.to)).map(Into::into).collect();
+            let mut facts = present_all(reader, facts)?;
+            for StateLink { link, change, .. } in of_states.iter().filter(|one| ids.contains(&one.fact)) {
+                links.push(link.clone());
+                if facts.iter().all(|known| known.id != change.id()) {
+                    facts.push(with_sources(reader, FactRecord::of_state(change))?);
+                }
+            }
+            found.webs.extend((shown > 0).then_some(Web { facts, links }));
         }
         Ok(found)
     })

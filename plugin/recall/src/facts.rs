@@ -15,8 +15,9 @@ use jiff::Timestamp;
 
 use crate::{
     finder::Finder,
-    present::{derived, is_about, present, present_all, record, states_behind, with_sources},
+    present::{derived, is_about, present, present_all, record, with_sources},
     search::fact_meant,
+    states::{state_links, states_behind},
 };
 
 const USUAL_LINES: usize = 100;
@@ -65,14 +66,16 @@ pub fn facts(store: &Store, caller: &Caller, request: &Facts) -> Result<FactList
     })
 }
 
-/// Each link of a fact or a summary.
+/// Each link of a fact, a summary or a state.
 fn links_of(reader: &Reader, graph: &Graph, id: FactId) -> Result<Vec<LinkRecord>> {
     let relations = <Relation as strum::VariantArray>::VARIANTS.iter();
     let mut links: Vec<_> =
         relations.flat_map(|&relation| graph.either_way(id, relation)).map(|(link, _)| link.clone().into()).collect();
     if let Some(fact) = graph.get(id) {
         links.extend(graph.summaries.covering(id).map(|summary| LinkRecord::covering(summary.id, fact)));
-        links.extend(states_behind(reader, fact)?.into_iter().map(|(link, _)| link));
+        links.extend(states_behind(reader, fact)?.into_iter().map(|one| one.link));
+    } else {
+        links.extend(state_links(reader)?.into_iter().filter(|one| one.change.id() == id).map(|one| one.link));
     }
     let covered = graph.summaries.get(id).into_iter().flat_map(|summary| graph.covered(summary));
     Ok(links.into_iter().chain(covered.map(|fact| LinkRecord::covering(id, fact))).collect())

@@ -2,15 +2,10 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Evidence, Fact, FactId, Kind, Relation, Result, Role, StateChange, Summary, ago, text::Gist};
+use causeway_core::{Evidence, Fact, FactId, Result, Summary};
 use causeway_store::{Graph, Lookup, Reader};
-use causeway_wire::{FactRecord, FactView, LinkRecord, RecordKind};
-use jiff::{SignedDuration, Timestamp};
-
-/// How far back a change of state may lie that a fact gives as its reason.
-const CAUSE_WITHIN: SignedDuration = SignedDuration::from_hours(24 * 14);
-/// A problem this soon after the agent came under strain may have to do with it.
-const STRAIN_LASTS: SignedDuration = SignedDuration::from_mins(30);
+use causeway_wire::{FactRecord, FactView, RecordKind};
+use jiff::Timestamp;
 
 pub(crate) fn with_sources(reader: &Reader, fact: FactRecord) -> Result<FactView> {
     let given_id = |evidence: &Evidence| {
@@ -67,24 +62,4 @@ pub(crate) fn is_about(record: &FactRecord, name: &str) -> bool {
         .map(|subject| &subject.name)
         .chain(&record.tags)
         .any(|own| Lookup::name(own) == Lookup::name(name))
-}
-
-/// The changes of the agent's state that bear on a fact: the last that its reason names, and strain just before trouble.
-pub(crate) fn states_behind(reader: &Reader, fact: &Fact) -> Result<Vec<(LinkRecord, StateChange)>> {
-    let is_trouble = fact.kind == Kind::Problem || (fact.kind == Kind::Lesson && fact.role == Role::Observer);
-    let (reason, said) = (fact.cause.as_deref().map(Gist::of), fact.last_said());
-    let times = ago(said, CAUSE_WITHIN)..ago(said, -SignedDuration::from_millis(1));
-    let states = if is_trouble || reason.is_some() { reader.states(times)? } else { Vec::new() };
-    let link = |change: &StateChange, relation, strength, inferred| {
-        let (from, to) = if relation == Relation::Causes { (change.id(), fact.id) } else { (fact.id, change.id()) };
-        (LinkRecord { from, to, relation, strength, inferred, evidence: fact.evidence[0].message }, change.clone())
-    };
-    let named = |change| {
-        Some(link(change, Relation::Causes, reason.as_ref()?.restates(&Gist::of(&change.message.text))?, false))
-    };
-    let is_strain = |change: &&StateChange| {
-        is_trouble && change.state.is_strain() && change.message.time >= ago(said, STRAIN_LASTS)
-    };
-    let strains = states.iter().filter(is_strain).map(|change| link(change, Relation::Correlates, 0.5, true));
-    Ok(states.iter().rev().find_map(named).into_iter().chain(strains).collect())
 }

@@ -17,10 +17,9 @@ pub mod transcript;
 mod turn;
 mod workspace;
 
-pub(crate) use workspace::heavy_memory_file;
-
 pub(crate) use context::Context;
 pub use install::Install;
 pub(crate) use models::Models;
 pub(crate) use policy::ToolPolicy;
 pub(crate) use sessions::{Run, Sessions};
+pub(crate) use workspace::heavy_memory_file;

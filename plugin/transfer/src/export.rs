@@ -8,6 +8,7 @@ use std::{
 };
 
 use causeway_core::{AtPath, Caller, Error, Result, State, StateChange, Tombstone};
+use causeway_recall::state_links;
 use causeway_store::{Stage, Store, WholeReader, sibling};
 use causeway_wire::{Exported, FactRecord, LinkRecord, MessageRecord};
 use jiff::Timestamp;
@@ -119,11 +120,11 @@ fn each_record(
     };
     whole.each_fact(None, |fact| emit_fact(fact.into()))?;
     states.iter().map(FactRecord::of_state).try_for_each(&mut emit_fact)?;
-    let mut covers = Vec::new();
+    let mut derived = Vec::new();
     for summary in whole.summaries(None)? {
         let covered =
             summary.covers.iter().filter_map(|&id| whole.fact(id, None).transpose()).collect::<Result<Vec<_>>>()?;
-        covers.extend(covered.iter().map(|fact| LinkRecord::covering(summary.id, fact)));
+        derived.extend(covered.iter().map(|fact| LinkRecord::covering(summary.id, fact)));
         emit_fact(FactRecord::of_summary(&summary, &Vec::from_iter(&covered)))?;
     }
     let mut emit_link = |link| {
@@ -131,7 +132,10 @@ fn each_record(
         emit(ExportRecord::Link(link))
     };
     whole.each_link(|link| emit_link(link.into()))?;
-    covers.into_iter().try_for_each(emit_link)?;
+    for scope in whole.scopes()? {
+        derived.extend(state_links(&whole.reader(&scope))?.into_iter().map(|one| one.link));
+    }
+    derived.into_iter().try_for_each(emit_link)?;
     for (key, value) in whole.entries("")?.into_iter().filter(|(key, _)| is_carried(key)) {
         emit(ExportRecord::Ledger { key, value: serde_json::from_str(&value).unwrap_or_default() })?;
     }

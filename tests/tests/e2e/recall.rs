@@ -81,7 +81,7 @@ fn identifiers_links_and_diversity_each_earn_an_answer() {
     for (signal, query, limit, answer) in [
         ("identifier", "Did OPS-4471 fix the label printer?", 1, "flaky proxy"),
         ("links", "Why did we cancel the banquet?", 3, "The freezer broke"),
-        ("diversity", "my swimming", 3, "left shoulder"),
+        ("diversity", "my swims", 3, "left shoulder"),
     ] {
         let finds = |without: &[&str]| {
             let search = json!({"query": query, "kind": "message", "limit": limit, "without": without, "now": NOW});

@@ -33,9 +33,13 @@ pub(crate) fn forget(engine: &Engine, caller: &Caller, request: &Forget, now: Ti
 }
 
 fn unreachable(store: &Store, is_owner: bool) -> Vec<String> {
+    let named =
+        store.config.workspace_layout.notes.first().map(|name| format!("{name} and other ")).unwrap_or_default();
     let copies = [
         "the host's own transcripts, logs and trajectory records",
-        "notes in the workspace, files that were imported or exported, and backups that you keep elsewhere",
+        &format!(
+            "{named}notes in the workspace, files that were imported or exported, and backups that you keep elsewhere"
+        ),
         "the threads that a coding agent keeps for itself, as Claude CLI and Codex do, with the memory that was recalled into them",
         "the chat service and the model providers",
     ];

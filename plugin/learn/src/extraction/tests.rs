@@ -1,8 +1,8 @@
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use causeway_core::{Caller, Config, Moment, Status};
+use causeway_core::{Caller, Config, Error, Fact, FactId, Moment, Origin, Status};
 use causeway_store::{Keeper, WholeWriter};
-use causeway_wire::{Facts, Given, Ingest};
+use causeway_wire::{Facts, Given, Ingest, Remember};
 use jiff::{Timestamp, ToSpan};
 
 use super::*;
@@ -18,13 +18,15 @@ impl Keeper for Unkept {
     fn suspect_damage(&self) {}
 }
 
+fn inbox(folder: &Path) -> Inbox {
+    let config = Config { timezone: Some("UTC".into()), ..Config::default() };
+    Inbox::new(Store::open(config, folder.join("brain.db"), 0, Arc::new(Unkept)).unwrap().into())
+}
+
 /// What is current after the sentences were said on successive days, and stored in the given order.
 fn current(said: &[&str], order: impl Iterator<Item = usize>) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    let config =
-        Config { path: Some(folder.path().join("brain.db")), timezone: Some("UTC".into()), ..Config::default() };
-    let path = config.path.clone().unwrap();
-    let inbox = Inbox::new(Store::open(config, path, 0, Arc::new(Unkept)).unwrap().into());
+    let inbox = inbox(folder.path());
     let (store, owner) = (&inbox.store, Caller::owner("main"));
     for day in order {
         let time = Moment::Exact("2026-03-02T09:00:00Z".parse::<Timestamp>().unwrap() + (day as i64 * 24).hours());
@@ -129,4 +131,23 @@ fn a_repeat_reinforces_and_a_return_is_no_repeat() {
     assert_eq!(current(&["I prefer aisle seats.", "I really prefer aisle seats!"], 0..2), ["I prefer aisle seats."]);
     let there_and_back = ["I live in Leeds.", "I moved to Lisbon.", "I live in Leeds now."];
     assert_eq!(current(&there_and_back, 0..3), ["I live in Leeds now."]);
+}
+
+#[test]
+fn a_writer_cannot_reach_into_another_audience() {
+    let folder = tempfile::tempdir().unwrap();
+    let inbox = inbox(folder.path());
+    let (store, owner) = (&inbox.store, Caller::owner("main"));
+    let said = Remember { text: "I live in Leeds.".into(), ..Remember::default() };
+    crate::remember(store, &owner, &said, Timestamp::now()).unwrap();
+    let (own, other) = (store.config.scope(&owner.origin), store.config.scope(&Origin::local("other")));
+    let read = || store.read(&own, |reader| Ok(Fact::clone(reader.graph()?.all().next().unwrap()))).unwrap();
+    let fact = read();
+
+    let propose = |operation| store.write(&other, |writer| reconcile(writer, Author::Import, operation));
+    for forged in [Fact { pinned: true, ..fact.clone() }, Fact { id: FactId(1), ..fact.clone() }] {
+        assert!(matches!(propose(Operation::Restore(forged)), Err(Error::Denied(_))));
+    }
+    assert_eq!(propose(Operation::Erase(fact.sources().collect())).unwrap(), []);
+    assert_eq!(read(), fact);
 }

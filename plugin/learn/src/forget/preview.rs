@@ -90,7 +90,7 @@ pub(super) fn count(outcome: &mut Forgotten, messages: &[Message]) {
     outcome.ids = messages.iter().map(|message| message.id).collect();
 }
 
-/// Fills in what the view's audience may read of it.
+/// Fills in what the reader's audience may read of it.
 pub(super) fn foresee(outcome: &mut Forgotten, reader: &Reader, messages: &[Message]) -> Result<()> {
     let erased = outcome.ids.iter().copied().collect();
     let doomed = doomed(reader, &erased)?;

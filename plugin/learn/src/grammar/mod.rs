@@ -4,8 +4,6 @@
 pub mod clauses;
 mod structure;
 
-pub use structure::describe;
-
 use causeway_core::{
     Basis, Fact, Kind, LEXICON, Language, Message, Role, Statement, Subject, SubjectKind,
     text::{self, Gist},
@@ -13,6 +11,8 @@ use causeway_core::{
 use jiff::civil::Date;
 
 use self::clauses::Clause;
+
+pub use structure::describe;
 
 /// A longer message is a pasted document more often than the user's own account.
 pub(crate) const LONGEST_MESSAGE: usize = 8000;

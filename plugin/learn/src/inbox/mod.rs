@@ -3,8 +3,6 @@
 mod backdrop;
 mod ingest;
 
-pub use ingest::store_in_order;
-
 use std::{
     collections::VecDeque,
     sync::{
@@ -23,6 +21,8 @@ use crate::{
     admit::{Draft, messages_of, on_record},
     erased::Erased,
 };
+
+pub use ingest::store_in_order;
 
 const TRANSCRIPT: &str = "transcript";
 /// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.

@@ -124,7 +124,7 @@ pub struct Packed {
     pub idle: Vec<i64>,
 }
 
-/// Fills a content from the start of a queue, with items of one scope and one agent.
+/// Fills a job from the start of a queue, with items of one scope and one agent.
 pub fn pack(whole: &WholeReader, config: &Config, stage: Stage, queue: &[i64], most: usize) -> Result<Packed> {
     let mut content = JobContent::empty(stage);
     let (mut chosen, mut idle, mut width) = (None::<Scope>, Vec::new(), 0);

@@ -6,8 +6,6 @@ mod lines;
 mod standing;
 mod wording;
 
-pub use standing::rules_that_overflow;
-
 use std::{
     collections::HashMap,
     num::NonZeroUsize,
@@ -36,6 +34,7 @@ use crate::{
 };
 
 pub use kept::{Conversation, PastPrompt, Replayed};
+pub use standing::rules_that_overflow;
 
 /// The share of the deadline for which recall waits for the model. The rest is for ranking by words.
 const MODEL_SHARE: f32 = 0.8;

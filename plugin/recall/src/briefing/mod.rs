@@ -1,5 +1,7 @@
 //! The briefing: where things stand, in under 2,000 characters.
 
+mod opening;
+
 use std::{path::Path, sync::Arc};
 
 use causeway_core::{Caller, Fact, Kind, Language, MONTH, Result, Role, SubjectKind, WEEK, ago, day_of, text};
@@ -7,8 +9,6 @@ use causeway_store::{Graph, Lookup, Reader, Store, read_note};
 use causeway_wire::Briefing;
 use jiff::Timestamp;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
-mod opening;
 
 pub(crate) use opening::{Opening, reminder};
 pub use opening::{briefing_troubles, choose_briefing};

@@ -2,8 +2,6 @@
 
 mod views;
 
-pub use views::views;
-
 use std::{collections::VecDeque, sync::Arc};
 
 use causeway_core::{Caller, Fact, FactId, Link, Relation, Result};
@@ -17,6 +15,8 @@ use crate::{
     present::{record, with_sources},
     search::fact_meant,
 };
+
+pub use views::views;
 
 const MOST_STEPS: usize = 24;
 

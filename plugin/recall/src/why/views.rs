@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Fact, FactId, Kind, Language, Link, Message, Relation, Result, StateChange, Status, day_of, text};
+use causeway_core::{Fact, FactId, Kind, Language, Link, Message, Relation, Result, Status, day_of, text};
 use causeway_store::{Graph, Lookup, Reader};
-use causeway_wire::{Finding, Lens, LinkRecord, WhyView};
+use causeway_wire::{Finding, Lens, WhyView};
 use jiff::ToSpan;
 use strum::VariantArray;
 
 use super::{Direction, Step, next_to, walk};
-use crate::present::states_behind;
+use crate::states::{StateLink, states_behind};
 
 const STRONG: f32 = 0.75;
 const MOST_CONTEXT: usize = 6;
@@ -19,7 +19,7 @@ struct Walk<'a> {
     graph: &'a Graph,
     language: &'static Language,
     fact: &'a Arc<Fact>,
-    states: Vec<(LinkRecord, StateChange)>,
+    states: Vec<StateLink>,
     up: Vec<Step<'a>>,
     down: Vec<Step<'a>>,
 }
@@ -54,10 +54,18 @@ impl Walk<'_> {
         match lens {
             Lens::Causes => self.causes(),
             Lens::Effects => self.down.iter().map(found).collect(),
-            Lens::Chain if self.up.is_empty() && self.down.is_empty() => Vec::new(),
-            Lens::Chain => {
-                self.up.iter().rev().map(found).chain([finding(self.fact)]).chain(self.down.iter().map(found)).collect()
+            Lens::Chain if self.up.is_empty() && self.down.is_empty() && self.states(Relation::Causes).count() == 0 => {
+                Vec::new()
             }
+            Lens::Chain => self
+                .up
+                .iter()
+                .rev()
+                .map(found)
+                .chain(self.states(Relation::Causes))
+                .chain([finding(self.fact)])
+                .chain(self.down.iter().map(found))
+                .collect(),
             Lens::BothWays => {
                 let before = self.causes().into_iter().map(|found| found.noted(label("upstream")));
                 before
@@ -77,7 +85,9 @@ impl Walk<'_> {
                     .filter(|(_, other)| other.is_committed());
                 let correlated = correlated.map(|(link, other)| finding_by(link, other).noted(label("correlated")));
                 near()
-                    .map(|step| found(step).noted(label("causal")))
+                    .map(found)
+                    .chain(self.states(Relation::Causes))
+                    .map(|found| found.noted(label("causal")))
                     .chain(correlated)
                     .chain(self.states(Relation::Correlates).map(|found| found.noted(label("correlated"))))
                     .collect()
@@ -106,7 +116,7 @@ impl Walk<'_> {
     }
 
     fn states(&self, relation: Relation) -> impl Iterator<Item = Finding> {
-        self.states.iter().filter(move |(link, _)| link.relation == relation).map(|(link, change)| {
+        self.states.iter().filter(move |one| one.link.relation == relation).map(|StateLink { link, change, .. }| {
             let Message { id, text, time, speaker, .. } = change.message.clone();
             Finding { fact: change.id(), text, time, speaker, note: None, inferred: link.inferred, evidence: vec![id] }
         })

@@ -3,8 +3,6 @@
 mod copy;
 mod salvage;
 
-pub(crate) use salvage::Salvaged;
-
 use std::{
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
@@ -20,6 +18,8 @@ use crate::{
     file::{self, create_private},
     tables::{Db, DbMut, Sql, tables},
 };
+
+pub(crate) use salvage::Salvaged;
 
 /// Released steps are never edited. The format's number is how many there are.
 pub(crate) const STEPS: &[&str] =

@@ -6,9 +6,6 @@ mod graph;
 mod index;
 mod summaries;
 
-pub use graph::{Graph, Lookup};
-pub use index::{Index, IndexEntry};
-
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use causeway_core::{Audience, Config, Error, Origin, Result, Scope};
@@ -16,6 +13,9 @@ use jiff::tz::TimeZone;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::tables::{Changes, Db};
+
+pub use graph::{Graph, Lookup};
+pub use index::{Index, IndexEntry};
 
 /// Far longer than any load, so that a mistake in the order of locks is an error and not a hang.
 const PATIENCE: Duration = Duration::from_secs(120);

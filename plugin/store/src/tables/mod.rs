@@ -9,16 +9,16 @@ mod messages;
 mod parts;
 mod summaries;
 
+use causeway_core::{DatabaseFault, Error, Result};
+use jiff::Timestamp;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
+use serde::{Serialize, de::DeserializeOwned};
+
 pub use anchors::KeptAnchor;
 pub use backlog::Stage;
 pub(crate) use log::Act;
 pub use messages::Admission;
 pub use parts::{Changes, IndexedMessage, Scan, StoredVector};
-
-use causeway_core::{DatabaseFault, Error, Result};
-use jiff::Timestamp;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
-use serde::{Serialize, de::DeserializeOwned};
 
 /// A transaction that can read. `S` is what is held in RAM beside the file, if anything is.
 #[derive(Clone, Copy)]

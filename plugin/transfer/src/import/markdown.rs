@@ -23,7 +23,7 @@ static DATE: Lazy<Regex> =
 static ANNOTATION: Lazy<Regex> = Lazy::new(|| pattern(r"(?:<!--|\|)\s*([a-z]+):\s*([^\s|]+?)(?:\s|-->)"));
 
 /// A heading with nothing under it is kept if it is at least this long: it is then a note in itself.
-const TELLING_HEADING: usize = 24;
+const LONG_HEADING: usize = 24;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Block {
@@ -131,8 +131,7 @@ pub(super) fn blocks(text: &str) -> Vec<Block> {
             Piece::Verbatim => source.into(),
         };
         let is_childless = pieces.peek().is_none_or(|(next, _)| matches!(next, Piece::Heading(next) if *next <= level));
-        if matches!(piece, Piece::Heading(_) | Piece::Lead) && !(is_childless && text::width(&words) >= TELLING_HEADING)
-        {
+        if matches!(piece, Piece::Heading(_) | Piece::Lead) && !(is_childless && text::width(&words) >= LONG_HEADING) {
             above.push((level, text::clip(&words, 200)));
             continue;
         }

@@ -15,8 +15,6 @@ mod restore;
 mod sync;
 mod walk;
 
-pub use sync::sync_if_due;
-
 use std::path::{Path, PathBuf};
 
 use causeway_core::{Caller, Error, Result};
@@ -34,10 +32,11 @@ pub use formats::repository_key;
 pub use input::Input;
 pub use intake::Intake;
 pub use records::{RECORD_LIMIT, parse};
+pub use sync::sync_if_due;
 
 /// One format.
 pub trait Importer {
-    /// Its name in the imported.
+    /// Its name in the reply.
     fn name(&self) -> &'static str;
 
     /// If a folder has a layout that this format knows, the paths in it that hold memory. Its other

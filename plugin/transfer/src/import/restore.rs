@@ -2,8 +2,8 @@
 //! other input, and nothing that the brain already holds is overwritten.
 
 use causeway_core::{
-    Author, Config, Error, Evidence, Fact, Link, Message, Operation, Place, Result, Role, State, Summary, Tombstone,
-    text,
+    Author, Basis, Config, Error, Evidence, Fact, Link, Message, Operation, Place, Relation, Result, Role, State,
+    Summary, Tombstone, text,
 };
 use causeway_learn::{Draft, MESSAGE_LIMIT, Provenance, admit, reconcile};
 use causeway_store::{Admission, Stage, WholeReader};
@@ -136,11 +136,21 @@ impl Intake<'_> {
                 return Ok(());
             }
             let mut linked = Vec::new();
-            if let Some(message) =
-                whole.fact(link.from, None)?.map_or(Ok(None), |from| whole.message(from.evidence[0].message))?
+            if let Some(from) = whole.fact(link.from, None)?
+                && let Some(message) = whole.message(from.evidence[0].message)?
             {
-                linked =
-                    reconcile(&whole.writer(&whole.scope_of(&message)), Author::Import, Operation::RestoreLink(link))?;
+                let scope = whole.scope_of(&message);
+                let restore = |link| reconcile(&whole.writer(&scope), Author::Import, Operation::RestoreLink(link));
+                // Version 1.0 did not record that a fact which is not in its own quote was built from the one that it replaced.
+                if link.relation == Relation::Supersedes
+                    && from.basis == Basis::Extracted
+                    && !from.quote.contains(&from.text)
+                {
+                    for relation in [Relation::Amends, Relation::Corrects] {
+                        restore(Link { relation, ..link.clone() })?;
+                    }
+                }
+                linked = restore(link)?;
             }
             imported.links += linked.len();
             imported.skip(Skip::NoEvidence, usize::from(linked.is_empty()));

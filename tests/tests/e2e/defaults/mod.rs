@@ -3,6 +3,7 @@
 mod corrections;
 mod forgetting;
 mod health;
+mod log;
 mod trust;
 
 use causeway_tests::{Memory, assert_has, assert_lacks, ctx};

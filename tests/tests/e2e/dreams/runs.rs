@@ -105,6 +105,9 @@ fn a_change_of_working_state_can_be_a_cause_and_stays_out_of_recall() {
     say(&memory, "2026-03-03", &["I missed the train because the agent was slow."]);
     let causes = memory.call("why", json!({"query": fact_saying(&memory, "train")["id"]}))["views"][0].clone();
     assert_eq!(causes["findings"][0]["fact"], states[0]["id"], "{causes}");
+    let drawn = memory.call("graph", json!({"id": states[0]["id"]}))["webs"][0]["links"].clone();
+    assert_eq!(drawn, memory.call("get", json!({"id": states[0]["id"]}))["links"]);
+    assert_eq!([&drawn[0]["from"], &drawn[0]["relation"]], [&states[0]["id"], &json!("causes")]);
     dream(&memory, "nightly", NIGHT);
     assert!(pages(&vault_of(&memory))["timeline/2026-03.md"].contains("09:01 The agent was slow (45 s)."));
 }

@@ -188,3 +188,15 @@ fn a_key_in_the_environment_is_not_sent_to_another_address() {
     causeway_tests::run(memory.command(&["review", "run"]).env("OPENAI_API_KEY", "for-openai-only"));
     assert!(!provider.seen()[0].headers.concat().contains("for-openai-only"));
 }
+
+#[test]
+fn a_reasoning_model_of_openai_gets_its_limit_under_the_name_that_it_takes() {
+    let provider = Provider::agreeable();
+    let mut settings = provider.settings("openai");
+    settings["review"]["model"] = "gpt-5-mini".into();
+    let memory = Memory::new(settings);
+    say(&memory, 0, "I live in Lisbon.");
+    assert!(tick(&memory, 10));
+    let body = &provider.seen()[0].body;
+    assert!(body["max_completion_tokens"].is_u64() && body["max_tokens"].is_null(), "{body}");
+}

@@ -17,7 +17,7 @@ pub fn destination(install: &Install, package: &Path, config: &Config) -> Result
     match install.installed_package() {
         Some(installed) if !is_package(package) || is_same_file(&installed, package).at(package)? => return Ok(None),
         Some(installed) if installed != destination => bail!(
-            "OpenClaw loads Causeway from {}, and would ignore a copy. ReviewRun `openclaw causeway setup` to set that one \
+            "OpenClaw loads Causeway from {}, and would ignore a copy. Run `openclaw causeway setup` to set that one \
              up, or `openclaw plugins install --force` with this package to replace it",
             installed.display()
         ),
@@ -25,7 +25,7 @@ pub fn destination(install: &Install, package: &Path, config: &Config) -> Result
         None => {
             ensure!(
                 is_package(package),
-                "{} is not the plugin's package. ReviewRun the `causeway` in a package's folder, or `cargo xtask install`",
+                "{} is not the plugin's package. Run the `causeway` in a package's folder, or `cargo xtask install`",
                 package.display()
             );
             let is_vacant =

@@ -51,7 +51,9 @@ impl Importer for Causeway {
                     Some(summary) => _ = summaries.insert(summary.id, (summary, pending)),
                     None => intake.restore_fact(fact.try_into()?, pending, is_merging)?,
                 },
-                ExportRecord::Link(link) if states.contains(&link.from) || states.contains(&link.to) => {}
+                ExportRecord::Link(link) if states.contains(&link.from) || states.contains(&link.to) => {
+                    intake.imported.links += usize::from(!is_merging)
+                }
                 ExportRecord::Link(link) => match summaries.get_mut(&link.from) {
                     Some((summary, _)) => summary.covers.push(link.to),
                     None => intake.restore_link(link.try_into()?)?,
