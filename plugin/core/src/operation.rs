@@ -89,14 +89,31 @@ impl Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "effect", rename_all = "snake_case")]
 pub enum Effect {
-    Added { status: Status },
-    Became { status: Status, was: Status },
-    Pinned { pinned: bool },
-    Judged { verdict: Verdict },
+    Added {
+        status: Status,
+    },
+    Became {
+        status: Status,
+        was: Status,
+    },
+    Pinned {
+        pinned: bool,
+    },
+    Judged {
+        verdict: Verdict,
+    },
     Reworded,
     Repeated,
-    Linked { relation: Relation, to: FactId },
-    Unlinked { relation: Relation, to: FactId },
+    /// In some other field, such as its quote or its date.
+    Changed,
+    Linked {
+        relation: Relation,
+        to: FactId,
+    },
+    Unlinked {
+        relation: Relation,
+        to: FactId,
+    },
 }
 
 impl Effect {
@@ -123,7 +140,9 @@ impl Effect {
             old.filter(|old| old.text != new.text).map(|_| Self::Reworded),
             old.filter(|old| old.evidence.len() < new.evidence.len()).map(|_| Self::Repeated),
         ];
-        effects.into_iter().flatten().collect()
+        let mut effects = Vec::from_iter(effects.into_iter().flatten());
+        effects.extend((effects.is_empty() && old != Some(new)).then_some(Self::Changed));
+        effects
     }
 }
 

@@ -94,6 +94,7 @@ pub fn log(store: &Store, caller: &Caller, request: &Log) -> Result<LogLines> {
         effect,
     };
     store.read(&caller.reads(&store.config)?, |reader| {
+        request.id.map(|id| record(reader, id)).transpose()?;
         Ok(LogLines { lines: reader.log(request.id, most)?.into_iter().map(line).collect() })
     })
 }

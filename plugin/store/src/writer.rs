@@ -2,7 +2,9 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use causeway_core::{Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary};
+use causeway_core::{
+    Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary, text,
+};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -59,8 +61,11 @@ impl Writer<'_> {
 
     /// Adds a summary, or replaces the one with its id.
     pub fn put_summary(&self, summary: &Summary) -> Result<()> {
-        require_own(self.graph()?.covered(summary).len() == summary.covers.len())?;
-        self.db.put_summary(summary).map(drop)
+        let is_own = self.graph()?.summaries.get(summary.id).is_some() || self.db.summary(summary.id)?.is_none();
+        require_own(is_own && self.graph()?.covered(summary).len() == summary.covers.len())?;
+        let mut summary = summary.clone();
+        text::mask_together("", summary.texts_mut());
+        self.db.put_summary(&summary).map(drop)
     }
 
     /// Offers a summary to review for a better wording: unasked if it `is_due`.
@@ -90,7 +95,7 @@ impl Writer<'_> {
         let act = Act { number: self.db.next_operation()?, time: Timestamp::now(), author, operation, evidence };
         let facts = FactWriter { writer: self, act, deleted: RefCell::default() };
         let result = work(&facts)?;
-        // Only now, since a fact that was also said elsewhere comes back under its id, and keeps its history.
+        // Only now, since a fact that was also said elsewhere comes back under its id, with the lines that rest on other messages.
         facts.deleted.take().into_keys().try_for_each(|id| self.db.unlog(id)).map(|()| result)
     }
 }
@@ -138,7 +143,7 @@ impl FactWriter<'_> {
 
     /// One more message that says a fact, later than its first.
     pub fn add_evidence(&self, id: FactId, message: MessageId) -> Result<()> {
-        require_own(self.rests_here(id)?)?;
+        require_own(self.rests_here(id)? && self.has_message(message)?)?;
         self.writer.db.add_evidence(id, message)?;
         self.log(id, Effect::Repeated)
     }
@@ -152,7 +157,8 @@ impl FactWriter<'_> {
 
     /// False if there is one like it, or one of its ends is gone.
     pub fn put_link(&self, link: &Link) -> Result<bool> {
-        let is_new = self.rests_here(link.from)? && self.writer.db.put_link(link)?;
+        let is_own = self.rests_here(link.from)? && self.rests_here(link.to)? && self.has_message(link.evidence)?;
+        let is_new = is_own && self.writer.db.put_link(link)?;
         if is_new {
             self.log(link.from, Effect::Linked { relation: link.relation, to: link.to })?;
         }

@@ -38,21 +38,19 @@ named_enum! {
     pub enum RecordKind { Fact, Preference, Rule, Decision, Commitment, Lesson, Problem, Change, Event, Summary, State }
 }
 
-const KINDS: [(Kind, RecordKind); 9] = [
-    (Kind::Fact, RecordKind::Fact),
-    (Kind::Preference, RecordKind::Preference),
-    (Kind::Rule, RecordKind::Rule),
-    (Kind::Decision, RecordKind::Decision),
-    (Kind::Commitment, RecordKind::Commitment),
-    (Kind::Lesson, RecordKind::Lesson),
-    (Kind::Problem, RecordKind::Problem),
-    (Kind::Change, RecordKind::Change),
-    (Kind::Event, RecordKind::Event),
-];
-
 impl From<Kind> for RecordKind {
     fn from(kind: Kind) -> Self {
-        KINDS.into_iter().find(|(own, _)| *own == kind).map_or(Self::Fact, |(_, released)| released)
+        match kind {
+            Kind::Fact => Self::Fact,
+            Kind::Preference => Self::Preference,
+            Kind::Rule => Self::Rule,
+            Kind::Decision => Self::Decision,
+            Kind::Commitment => Self::Commitment,
+            Kind::Lesson => Self::Lesson,
+            Kind::Problem => Self::Problem,
+            Kind::Change => Self::Change,
+            Kind::Event => Self::Event,
+        }
     }
 }
 
@@ -60,7 +58,7 @@ impl TryFrom<RecordKind> for Kind {
     type Error = Error;
 
     fn try_from(kind: RecordKind) -> Result<Self> {
-        let own = KINDS.into_iter().find(|(_, released)| *released == kind).map(|(own, _)| own);
+        let own = <Self as strum::VariantArray>::VARIANTS.iter().copied().find(|&own| kind == own.into());
         own.ok_or_else(|| Error::Invalid("kind: summaries and states are written by Causeway itself".into()))
     }
 }

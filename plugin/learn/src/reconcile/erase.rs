@@ -17,7 +17,7 @@ use super::{
 use crate::grammar::{Voice, candidate, statements};
 
 /// What does not depend on a fact's wording, and so outlives the loss of one of its messages.
-const STANDING: [Relation; 4] = [Relation::Supersedes, Relation::Corrects, Relation::Amends, Relation::Conflicts];
+const OF_STATUS: [Relation; 4] = [Relation::Supersedes, Relation::Corrects, Relation::Amends, Relation::Conflicts];
 
 /// The facts that rest on some messages, and those that took their words from one that rests on no other.
 /// The latter are marked true.
@@ -76,7 +76,7 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
     let erased = messages.iter().copied().collect();
     let (doomed, graph) = (doomed(writer, &erased)?, writer.graph()?);
     let facts: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id).cloned()).collect();
-    let around = |fact: &Fact| STANDING.map(|relation| graph.either_way(fact.id, relation)).concat();
+    let around = |fact: &Fact| OF_STATUS.map(|relation| graph.either_way(fact.id, relation)).concat();
     let links: Vec<_> = facts.iter().flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
     let related = |fact: &Arc<Fact>| graph.from(fact.id, Relation::Relates).into_iter().map(|(_, other)| other.id);
     let bereft: Vec<_> = facts.iter().flat_map(related).collect();

@@ -80,6 +80,7 @@ fn apply(writer: &FactWriter, operation: Operation) -> Result<Vec<FactId>> {
             }
             Ok(Vec::from_iter(is_new.then_some(link.from)))
         }
+        Operation::Restore(fact) if writer.stored(fact.id)?.is_some() => Ok(Vec::new()),
         Operation::Restore(fact) => put(fact),
         Operation::RestoreLink(link) => Ok(Vec::from_iter(writer.put_link(&link)?.then_some(link.from))),
         Operation::Mask { message, mut secrets } => {

@@ -1,6 +1,6 @@
 //! The steps of review one at a time, for a person or a model that Causeway cannot call.
 
-use causeway_core::{Caller, Fact, Result, Status, Verdict};
+use causeway_core::{Author, Caller, Fact, Result, Status, Verdict};
 use causeway_recall::present_all;
 use causeway_store::Stage;
 use causeway_wire::{Committed, ListWaiting, Listing, Reviewed, Waiting};
@@ -91,10 +91,11 @@ impl Review {
                 Ok(Vec::from_iter(ready.map(|fact| (fact.said(), fact.id))))
             })?;
             ready.sort();
+            let author = if allow_ungated { Author::User } else { Author::Model };
             for batch in ready.chunks(PER_TRANSACTION) {
                 for status in self
                     .store
-                    .write(scope, |writer| commit_in_order(writer, batch.iter().map(|&(_, id)| id).collect()))?
+                    .write(scope, |writer| commit_in_order(writer, author, batch.iter().map(|&(_, id)| id).collect()))?
                 {
                     *match status {
                         Status::Held => &mut counts.held,

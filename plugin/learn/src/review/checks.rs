@@ -118,7 +118,7 @@ impl<'a> Checks<'a> {
             Ruling::Restate => {
                 let wording = wording.ok_or(NO_WORDING)?;
                 wording::condense(&summary.text, wording)?;
-                (Summary { text: text::mask(wording).into(), is_reworded: true, ..summary }, &mut self.outcome.restated)
+                (Summary { text: wording.into(), is_reworded: true, ..summary }, &mut self.outcome.restated)
             }
         };
         *count += 1;

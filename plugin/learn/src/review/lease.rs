@@ -287,7 +287,7 @@ fn due_of(whole: &WholeReader, agent: &str, urgent: bool, now: Timestamp) -> Res
 
 fn accept(whole: &WholeWriter, writer: &Writer, content: &JobContent, reply: Reply) -> Result<Reviewed> {
     let Checks { outcome, judged, .. } = Checks::apply(writer, Some(content), reply)?;
-    commit_in_order(writer, judged)?;
+    commit_in_order(writer, Author::Model, judged)?;
     for (place, &item) in content.items.iter().enumerate() {
         // A candidate that the model passed over would otherwise never be used.
         let waiting = content.messages.get(place).map_or(Ok(Vec::new()), |&message| unjudged(writer, message))?;
@@ -303,13 +303,13 @@ fn accept(whole: &WholeWriter, writer: &Writer, content: &JobContent, reply: Rep
 }
 
 /// Commits in the order of saying, whatever the order of the reply. Returns the new statuses.
-pub fn commit_in_order(writer: &Writer, mut facts: Vec<FactId>) -> Result<Vec<Status>> {
+pub fn commit_in_order(writer: &Writer, author: Author, mut facts: Vec<FactId>) -> Result<Vec<Status>> {
     let graph = writer.graph()?;
     facts.sort_by_key(|&id| graph.get(id).map(|fact| fact.said()));
     drop(graph);
     let mut statuses = Vec::new();
     for id in facts {
-        for kept in reconcile(writer, Author::Model, Operation::Commit(id))? {
+        for kept in reconcile(writer, author, Operation::Commit(id))? {
             statuses.push(writer.graph()?.require(kept)?.status);
         }
     }

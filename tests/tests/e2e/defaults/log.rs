@@ -72,5 +72,8 @@ fn the_log_keeps_to_its_audience() {
     let (owners, guests) = (lines(&memory, json!({})), lines(&memory, json!({"ctx": ctx::direct("77")})));
     assert_eq!((owners.len(), guests.len()), (1, 1));
     assert!(owners[0]["fact"] == own["id"] && guests[0]["fact"] != own["id"]);
-    assert_eq!(lines(&memory, json!({"id": own["id"], "ctx": ctx::direct("77")})), [] as [Value; 0]);
+    assert_eq!(
+        memory.try_call("log", json!({"id": own["id"], "ctx": ctx::direct("77")})).unwrap_err().code,
+        "not_found"
+    );
 }
