@@ -1,5 +1,6 @@
 // Lends the host's model to the library, which decides what is due and what to make of the reply.
 
+import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { describe } from "./library.js";
