@@ -96,7 +96,7 @@ fn the_agents_tools_and_the_hosts_memory_search_answer() {
         assert_eq!(facts_with(host, "pier 19").len(), 1);
         assert_has(&call(host, gateway, "causeway_forget", json!({"ids": ["m-00000000000000"]})), "nothing in memory");
 
-        let found = call(host, gateway, "memory_search", json!({"query": "Ana's allergy", "corpus": "all"}));
+        let found = call(host, gateway, "memory_search", json!({"query": "sister, peanuts", "corpus": "all"}));
         assert_has(&found, "allergic to peanuts");
         let path: String =
             found[found.find("causeway/").unwrap()..].chars().take_while(|c| !['"', '\\'].contains(c)).collect();
@@ -167,7 +167,7 @@ fn slash_commands_keep_to_their_audience() {
 #[test]
 fn the_inspector_is_behind_the_gateways_token() {
     under_gateway(|_, gateway, _| {
-        for path in ["/plugins/causeway/", "/plugins/causeway/api/search?query=allergic"] {
+        for path in ["/plugins/causeway/", "/plugins/causeway/?view=search&query=allergic"] {
             let request = minreq::get(gateway.url(path));
             assert_eq!(request.clone().send().unwrap().status_code, 401);
             assert_eq!(request.clone().with_header("authorization", "Bearer wrong").send().unwrap().status_code, 401);
