@@ -1,6 +1,7 @@
 //! A stand-in for the host: it loads the built library and plays hook traffic to it.
 
 mod library;
+mod model;
 mod recording;
 mod replay;
 mod step;

@@ -30,6 +30,12 @@ struct Options {
     /// The session that a transcript is of, which decides its agent and whether it is a group
     #[arg(long, default_value = "agent:main:main")]
     session_key: String,
+    /// A shell command that plays the model: it reads a review job on standard input, and prints the reply
+    #[arg(long, value_name = "COMMAND")]
+    model: Option<String>,
+    /// Write the traffic again, with the model's replies, so that it replays with no model
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Print a JSON object for each step
     #[arg(long)]
     json: bool,
@@ -61,7 +67,7 @@ fn run(options: &Options) -> Result<bool> {
     let mut show =
         |step: &Step| if options.json { writeln!(out, "{}", json!(step)) } else { step.write_text(&zone, &mut out) };
 
-    let mut replay = Replay::new(&brain, &mut show);
+    let mut replay = Replay::new(&brain, options.model.as_deref(), &mut show);
     for file in &options.files {
         replay.play(host_shim::read(file, &options.session_key, &brain)?)?;
     }
@@ -82,7 +88,10 @@ fn config(options: &Options, scratch: &Path) -> Result<Value> {
     let path = options.db.clone().unwrap_or_else(|| scratch.join("brain.db"));
     config.insert("path".into(), serde_json::to_value(std::path::absolute(path)?)?);
     config.entry("workspace").or_insert(serde_json::to_value(scratch.join("workspace"))?);
-    config.remove("record");
+    config.insert(
+        "record".into(),
+        serde_json::to_value(options.record.as_deref().map(std::path::absolute).transpose()?)?,
+    );
     config.get_mut("vault").and_then(Value::as_object_mut).and_then(|vault| vault.remove("path"));
     Ok(config.into())
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::{Brain, Step, Summary, recording::Line};
+use crate::{Brain, Step, Summary, model, recording::Line};
 
 /// Every time zone's hours and half hours fall on a multiple of this, in seconds.
 const TICK: i64 = 15 * 60;
@@ -17,6 +17,8 @@ const LOOK_AHEAD: usize = 1000;
 
 pub struct Replay<'a> {
     brain: &'a Brain,
+    /// The command that answers review jobs.
+    model: Option<&'a str>,
     show: &'a mut dyn FnMut(&Step) -> io::Result<()>,
     /// The latest time so far.
     clock: Option<Timestamp>,
@@ -24,8 +26,8 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(brain: &'a Brain, show: &'a mut dyn FnMut(&Step) -> io::Result<()>) -> Self {
-        Self { brain, show, clock: None, summary: Summary::default() }
+    pub fn new(brain: &'a Brain, model: Option<&'a str>, show: &'a mut dyn FnMut(&Step) -> io::Result<()>) -> Self {
+        Self { brain, model, show, clock: None, summary: Summary::default() }
     }
 
     /// A line with no time of its own takes that of the next one that has, which is later in the same turn.
@@ -45,6 +47,7 @@ impl<'a> Replay<'a> {
     }
 
     pub fn finish(mut self) -> Result<Summary> {
+        self.clock.map(|now| self.review(now, true)).transpose()?;
         self.summary.status = self.brain.call("status", &json!({"now": self.clock}))?;
         Ok(self.summary)
     }
@@ -52,6 +55,9 @@ impl<'a> Replay<'a> {
     fn play_line(&mut self, mut line: Line, time: Option<Timestamp>) -> Result<()> {
         let now = time.or(self.clock).unwrap_or_else(Timestamp::now);
         self.advance(now)?;
+        if line.hook == "recorded_reply" {
+            return self.apply(&line, now);
+        }
         line.now = Some(now);
         let method =
             if ["before_prompt_build", "agent_end"].contains(&line.hook.as_str()) { &line.hook } else { "hook" };
@@ -112,7 +118,39 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
+    /// Puts a recorded reply through the same checks as a fresh one.
+    fn apply(&mut self, line: &Line, now: Timestamp) -> Result<()> {
+        let request = json!({"reply": line.event["reply"].to_string(), "through": line.event["through"], "ctx": line.ctx, "now": now});
+        match self.brain.call("review_apply", &request) {
+            Ok(outcome) => {
+                self.brain.call("review_commit", &json!({"ctx": line.ctx, "now": now}))?;
+                self.reviewed(now, true, outcome)
+            }
+            Err(failure) => self.emit(Step::Error { message: format!("{}: {}: {failure}", line.place, line.hook) }),
+        }
+    }
+
+    /// Gives the model the jobs that are due.
+    fn review(&mut self, now: Timestamp, urgent: bool) -> Result<()> {
+        let Some(command) = self.model else { return Ok(()) };
+        while let job @ Value::Object(_) =
+            self.brain.call("review_lease", &json!({"urgent": urgent, "now": now}))?["job"].take()
+        {
+            let outcome = self
+                .brain
+                .call("review_submit", &json!({"job": job["id"], "reply": model::ask(command, &job)?, "now": now}))?;
+            self.reviewed(now, false, outcome)?;
+        }
+        Ok(())
+    }
+
+    fn reviewed(&mut self, now: Timestamp, recorded: bool, outcome: Value) -> Result<()> {
+        self.brain.call("settle", &json!({}))?;
+        self.emit(Step::Review { now, recorded, outcome })
+    }
+
     fn tick(&mut self, now: Timestamp) -> Result<()> {
+        self.review(now, false)?;
         let ran: Vec<String> = serde_json::from_value(self.brain.call("tick", &json!({"now": now}))?["ran"].take())?;
         if ran.is_empty() {
             return Ok(());

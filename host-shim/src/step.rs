@@ -35,6 +35,12 @@ pub enum Step {
         reply: Value,
         ms: f64,
     },
+    /// What the checks made of a model's reply.
+    Review {
+        now: Timestamp,
+        recorded: bool,
+        outcome: Value,
+    },
     Tick {
         now: Timestamp,
         ran: Vec<String>,
@@ -70,7 +76,7 @@ impl Summary {
                 self.duplicates += duplicates;
             }
             Step::Error { .. } => self.errors += 1,
-            Step::Hook { .. } | Step::Tick { .. } | Step::Summary(_) => {}
+            Step::Hook { .. } | Step::Review { .. } | Step::Tick { .. } | Step::Summary(_) => {}
         }
     }
 }
@@ -98,6 +104,28 @@ impl Step {
             }
             Self::Hook { hook, reply, ms, .. } => {
                 writeln!(out, "  {hook} ({ms:.1} ms): {}", excerpt(&reply.to_string()))
+            }
+            Self::Review { now, recorded, outcome } => {
+                let counts = outcome
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(_, count)| count.as_u64().is_some_and(|count| count > 0));
+                let refused = outcome["refused"].as_array().into_iter().flatten();
+                let refused =
+                    refused.map(|refusal| format!("refused {}: {}", field(refusal, "entry"), field(refusal, "reason")));
+                let notes: Vec<_> = counts
+                    .map(|(name, count)| format!("{name} {count}"))
+                    .chain(refused)
+                    .chain(outcome["failure"].as_str().map(Into::into))
+                    .collect();
+                let source = if *recorded { "a model's recorded reply" } else { "the model's reply" };
+                writeln!(
+                    out,
+                    "{}  {source}: {}",
+                    local(now),
+                    if notes.is_empty() { "nothing to keep".into() } else { notes.join(", ") }
+                )
             }
             Self::Tick { now, ran } => writeln!(out, "{}  ran: {}", local(now), ran.join(", ")),
             Self::Error { message } => writeln!(out, "error: {message}"),

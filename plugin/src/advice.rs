@@ -63,6 +63,11 @@ fn problem(trouble: &Trouble) -> Problem {
             "review has used today's tokens".into(),
             "It goes on tomorrow; or raise review.dailyTokens.",
         ),
+        Trouble::PastUnread { messages, tokens } => advice(
+            "past_unread",
+            format!("no model has read {messages} messages of the past, which would cost about {tokens} tokens"),
+            "Answer with /memory read or /memory read no, or with `causeway review past yes` or `no`.",
+        ),
         Trouble::ReviewOff => {
             let message = "review.strict is on and review is off, so no new fact is used";
             advice("review_off", message.into(), "Turn review.enabled on, or review.strict off.")

@@ -15,7 +15,7 @@ use crate::{
     Fault, Host, advice,
     calls::{Handler, reply},
     layout::drawn,
-    openclaw::archive,
+    openclaw::{archive, recorder},
 };
 
 /// Who asks, and when. All that a face does is bound to this caller's audience.
@@ -64,10 +64,11 @@ methods! { |host, brain, caller, request, now|
     "think": Think => Thought = brain.think(caller, request, now);
     "eval": Eval => Evaluated = brain.eval(caller, &request, now);
     "why": Why => Explanation = brain.why(caller, &request, now);
-    "facts": Facts => FactList = brain.facts(caller, &request);
+    "facts": Facts => FactList = brain.facts(caller, &request, now);
     "get": Get => Item = brain.get(caller, &request);
     "history": History => FactList = brain.history(caller, &request, now);
-    "profile": ProfileOf => Profiles = brain.profile(caller, &request);
+    "profile": ProfileOf => Profiles = brain.profile(caller, &request, now);
+    "entities": ListEntities => EntityList = brain.entities(caller);
     "conflicts": OpenConflicts => Conflicts = brain.conflicts(caller);
     "log": Log => LogLines = brain.log(caller, &request);
     "timeline": Browse => Timeline = brain.timeline(caller, &request);
@@ -78,6 +79,8 @@ methods! { |host, brain, caller, request, now|
     "correct": Correct => FactList = brain.correct(caller, &request, now);
     "pin": Pin => FactList = brain.pin(caller, &request);
     "resolve": Resolve => FactList = brain.resolve(caller, &request);
+        "merge": MergeEntities => EntityList = brain.merge_entities(caller, &request);
+    "part": PartEntity => EntityList = brain.part_entity(caller, &request);
     "forget": Forget => Forgotten = brain.forget(caller, &request, now);
 
     "import": Import => Imported = archive::import(brain, caller, &request, &(), now);
@@ -93,9 +96,10 @@ methods! { |host, brain, caller, request, now|
     "review_lease": LeaseJob => Value = brain.review_lease(caller, request.urgent, now).map(|job| leased(host, job));
     "review_submit": SubmitJob => Reviewed = submit(brain, caller, request, now);
     "review_list": ListWaiting => Listing = brain.review_list(caller, &request);
-    "review_apply": ApplyReply => Reviewed = brain.review_apply(caller, &request);
+    "review_apply": ApplyReply => Reviewed = brain.review_apply(caller, &request, now);
     "review_commit": CommitVerdicts => Committed = brain.review_commit(caller, &request);
     "review_run": ReviewRun => ReviewReport = review_run(brain, caller, &request, now);
+    "review_past": ReadPast => Past = brain.review_past(caller, &request);
 
     "backup": MakeBackup => Backup = brain.back_up(caller, &request);
     "backups": ListBackups => Backups = brain.backups(caller);
@@ -129,7 +133,9 @@ fn leased(host: &Host, job: Option<Job>) -> Value {
 
 fn submit(brain: &Brain, caller: &Caller, request: SubmitJob, now: Timestamp) -> Result<Reviewed, Error> {
     let SubmitJob { job, reply, error, tokens } = request;
-    brain.review_submit(caller, &job, &Answer { reply, error, tokens }, now)
+    let outcome = brain.review_submit(caller, &job, &Answer { reply, error, tokens }, now)?;
+    recorder::record_reply(brain.config(), &outcome, now);
+    Ok(outcome)
 }
 
 fn review_run(brain: &Brain, caller: &Caller, request: &ReviewRun, now: Timestamp) -> Result<ReviewReport, Error> {

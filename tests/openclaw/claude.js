@@ -24,9 +24,9 @@ function answer(result) {
 async function errand() {
   const prompt = await text(process.stdin);
   const system = fs.readFileSync(option("--append-system-prompt-file"), "utf8");
-  if (!system.startsWith("You review the memory")) return answer("Noted.");
+  if (!system.startsWith("You write the long-term memory")) return answer("Noted.");
   note({ review: prompt, model: option("--model") });
-  const facts = (JSON.parse(prompt).messages ?? []).flatMap((message) => message.facts);
+  const facts = (JSON.parse(prompt).messages ?? []).flatMap((message) => message.facts ?? []);
   return answer(JSON.stringify({ verdicts: facts.map(({ id }) => ({ fact: id, verdict: "approve" })) }));
 }
 

@@ -5,11 +5,13 @@ pub mod ctx;
 mod memory;
 pub mod openclaw;
 mod programs;
+mod replies;
 
 pub use checks::{assert_has, assert_in_order, assert_lacks};
 pub use host_shim::Failure;
 pub use memory::{Memory, PATIENCE_MS};
 pub use programs::{causeway, host_shim, library, node, package, root, run};
+pub use replies::labelled;
 
 /// How often a random trial is repeated: the `short` form, unless `CAUSEWAY_ROUNDS` asks for more.
 pub fn rounds(short: usize) -> usize {

@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeSet, HashMap},
     path::Path,
     sync::{Arc, Weak, atomic::Ordering},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use causeway_core::{Caller, Config, Error, FactId, Result};
@@ -151,8 +151,8 @@ impl Brain {
         recall::why(&self.engine.finder, caller, request, now)
     }
 
-    pub fn facts(&self, caller: &Caller, request: &Facts) -> Result<FactList> {
-        recall::facts(self.store(), caller, request)
+    pub fn facts(&self, caller: &Caller, request: &Facts, now: Timestamp) -> Result<FactList> {
+        recall::facts(self.store(), caller, request, now)
     }
 
     pub fn get(&self, caller: &Caller, request: &Get) -> Result<Item> {
@@ -163,8 +163,12 @@ impl Brain {
         recall::history(&self.engine.finder, caller, &request.query, now)
     }
 
-    pub fn profile(&self, caller: &Caller, request: &ProfileOf) -> Result<Profiles> {
-        recall::profile(self.store(), caller, request.subject.as_deref())
+    pub fn profile(&self, caller: &Caller, request: &ProfileOf, now: Timestamp) -> Result<Profiles> {
+        recall::profile(self.store(), caller, request.subject.as_deref(), now)
+    }
+
+    pub fn entities(&self, caller: &Caller) -> Result<EntityList> {
+        recall::entities(self.store(), caller)
     }
 
     pub fn conflicts(&self, caller: &Caller) -> Result<Conflicts> {
@@ -216,6 +220,14 @@ impl Brain {
         learn::resolve(self.store(), caller, request)
     }
 
+    pub fn merge_entities(&self, caller: &Caller, request: &MergeEntities) -> Result<EntityList> {
+        learn::merge_entities(self.store(), caller, request)
+    }
+
+    pub fn part_entity(&self, caller: &Caller, request: &PartEntity) -> Result<EntityList> {
+        learn::part_entity(self.store(), caller, request)
+    }
+
     pub fn forget(&self, caller: &Caller, request: &Forget, now: Timestamp) -> Result<Forgotten> {
         upkeep::forget(&self.engine, caller, request, now)
     }
@@ -223,23 +235,28 @@ impl Brain {
     // Review
 
     pub fn review_lease(&self, caller: &Caller, urgent: bool, now: Timestamp) -> Result<Option<Job>> {
-        provider::lease(&self.for_owner(caller)?.review, urgent, now)
+        let job = provider::lease(&self.for_owner(caller)?.review, urgent, now);
+        if self.config().review.provider.is_some() { upkeep::scrubbed(self.store(), job, now) } else { job }
     }
 
     pub fn review_submit(&self, caller: &Caller, job: &str, answer: &Answer, now: Timestamp) -> Result<Reviewed> {
-        self.for_owner(caller)?.review.submit(job, answer, now)
+        upkeep::scrubbed(self.store(), self.for_owner(caller)?.review.submit(job, answer, now), now)
     }
 
     pub fn review_list(&self, caller: &Caller, request: &ListWaiting) -> Result<Listing> {
         self.engine.review.list(caller, request)
     }
 
-    pub fn review_apply(&self, caller: &Caller, request: &ApplyReply) -> Result<Reviewed> {
-        self.engine.review.apply(caller, &request.reply)
+    pub fn review_apply(&self, caller: &Caller, request: &ApplyReply, now: Timestamp) -> Result<Reviewed> {
+        upkeep::scrubbed(self.store(), self.engine.review.apply(caller, request), now)
     }
 
     pub fn review_commit(&self, caller: &Caller, request: &CommitVerdicts) -> Result<Committed> {
         self.engine.review.commit(caller, request.allow_ungated)
+    }
+
+    pub fn review_past(&self, caller: &Caller, request: &ReadPast) -> Result<Past> {
+        self.engine.review.past(caller, request)
     }
 
     pub fn review_estimate(&self, caller: &Caller, request: &ReviewRun, now: Timestamp) -> Result<Estimate> {
@@ -254,8 +271,12 @@ impl Brain {
         mut lent: impl FnMut(&Job, &Ran) -> Option<Answer>,
         now: Timestamp,
     ) -> Result<Ran> {
-        let ask = |job: &Job, ran: &Ran| lent(job, ran).unwrap_or_else(|| provider::ask(&self.config().review, job));
-        self.engine.review.run(caller, request, now, ask)
+        let ask = |job: &Job, ran: &Ran| {
+            // The last job's facts get their vectors, so that the next can find them.
+            drop(self.settle(Some(Instant::now() + Duration::from_secs(5))));
+            lent(job, ran).unwrap_or_else(|| provider::ask(&self.config().review, job))
+        };
+        upkeep::scrubbed(self.store(), self.engine.review.run(caller, request, now, ask), now)
     }
 
     // Dreams

@@ -54,7 +54,7 @@ impl Engine {
         Ok(Self {
             anchors: Anchors::new(finder.clone()),
             inbox: Inbox::new(store.clone()),
-            review: Review { store: store.clone(), reach: environment.reach.clone() },
+            review: Review::new(finder.clone(), environment.reach.clone()),
             failed_check: Mutex::default(),
             environment,
             store,
@@ -67,6 +67,7 @@ impl Engine {
     pub fn save_pending(&self) -> Result<()> {
         self.inbox.save_waiting()?;
         self.store.save_news()?;
+        self.review.save_question()?;
         self.anchors.save()
     }
 }

@@ -15,7 +15,7 @@ pub use brain::Brain;
 pub use causeway_embed::{Model, Progress, RUNTIME, fetch, quiesce};
 pub use causeway_learn::{
     Captured, Draft, MESSAGE_LIMIT, Reach, ToolUse, Turn,
-    grammar::{asks_to_forget, asks_to_remember, is_off_record, is_worded_by},
+    grammar::{asks_to_forget, asks_to_remember, is_off_record, is_worded_by, saves_users_rule},
     without_anchors,
 };
 pub use causeway_recall::{Conversation, PastPrompt, Prompt, Recalled, Replayed};

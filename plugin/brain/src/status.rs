@@ -27,7 +27,7 @@ pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result
     let semantic = is_owner && probe().is_ok();
     store.read_whole(|whole| {
         let reader = &whole.reader(&scope);
-        let mut report = counts(reader)?;
+        let mut report = counts(reader, now)?;
         if is_owner {
             let file = of_file(engine, whole, reader, semantic, now)?;
             let unread =
@@ -48,8 +48,8 @@ pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result
     })
 }
 
-fn counts(reader: &Reader) -> Result<Report> {
-    let (rule_overflow, graph) = (rules_that_overflow(reader)?.len(), reader.graph()?);
+fn counts(reader: &Reader, now: Timestamp) -> Result<Report> {
+    let (rule_overflow, graph) = (rules_that_overflow(reader, now)?.len(), reader.graph()?);
     let (conflicts, mut facts_by_status) = (open_conflicts(&graph).len(), BTreeMap::new());
     graph.all().for_each(|fact| *facts_by_status.entry(fact.status).or_default() += 1);
     let troubles = [(rule_overflow, Trouble::RuleOverflow(rule_overflow)), (conflicts, Trouble::Conflicts(conflicts))];

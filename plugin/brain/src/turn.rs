@@ -6,7 +6,8 @@ use causeway_core::{Area, Caller, Message, Result};
 use causeway_dream::learn_from_run;
 use causeway_learn::{Captured, Turn};
 use causeway_recall::{Prompt, Recalled, escape};
-use causeway_store::{Store, Writer};
+use causeway_store::Writer;
+use causeway_wire::Past;
 use jiff::Timestamp;
 
 use crate::{engine::Engine, upkeep};
@@ -24,15 +25,20 @@ pub fn not_saving(cause_and_fix: &str) -> String {
 }
 
 /// Each is given once.
-fn take_notices(store: &Store) -> Vec<String> {
+fn take_notices(Engine { store, review, .. }: &Engine) -> Vec<String> {
     let fix = "Free some disk space, or make the brain's folder writable. Turns that wait are then saved.";
     let failing =
         store.health.announce(Area::Capture).map(|cause| not_saving(&format!("capture is failing: {cause} {fix}")));
-    failing.into_iter().chain(store.take_news().map(|story| notice("was repaired", &story))).collect()
+    let question = review.take_question().map(|Past { unread, tokens, days, .. }| {
+let details = format!("Ask whether their model should read those {unread} messages, to learn facts, people and reasons from them. \
+             That costs about {tokens} tokens, over about {days} days. They agree by sending /memory read, and decline with /memory read no.");
+notice("holds past conversations that no model has read", &details)
+});
+    failing.into_iter().chain(store.take_news().map(|story| notice("was repaired", &story))).chain(question).collect()
 }
 
 pub(crate) fn before_prompt(engine: &Engine, caller: &Caller, prompt: Prompt, now: Timestamp) -> Recalled {
-    engine.anchors.before_prompt(caller, prompt, || take_notices(&engine.store), now)
+    engine.anchors.before_prompt(caller, prompt, || take_notices(engine), now)
 }
 
 pub(crate) fn capture(engine: &Arc<Engine>, caller: &Caller, turn: Turn, now: Timestamp) -> Result<Captured> {

@@ -132,7 +132,8 @@ impl Worker {
         if self.store.config.review.provider.is_some() {
             chore(
                 Area::Review,
-                review_directly(&self.review, false, now).map(|has| Vec::from_iter(has.then(|| "review".into()))),
+                upkeep::scrubbed(&self.store, review_directly(&self.review, false, now), now)
+                    .map(|has| Vec::from_iter(has.then(|| "review".into()))),
             );
         }
         ran

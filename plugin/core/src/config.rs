@@ -87,7 +87,7 @@ named_enum! {
 }
 
 settings!(ReviewConfig {
-    /// Whether a model reviews facts in the background.
+    /// Whether a model reads new turns and writes the memory, in the background.
     enabled: bool = true,
     /// Use only the facts that review has approved.
     strict: bool = false,
@@ -102,7 +102,7 @@ settings!(ReviewConfig {
     /// The provider's key. Default: its usual environment variable.
     api_key: Option<String> = None,
     /// How long to wait for the model, in seconds.
-    timeout_seconds: u64 = 120,
+    timeout_seconds: u64 = 240,
 });
 
 settings!(SyncConfig {

@@ -1,9 +1,11 @@
 //! Claims that rest on messages, and the links between them.
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    entity::Mention,
+    grounds::{Closure, Ending, Grounds},
     id::{FactId, MessageId},
     message::{Message, Role},
     named_enum,
@@ -61,7 +63,7 @@ named_enum! {
 }
 
 named_enum! {
-    pub enum SubjectKind { Person, Company, Project }
+    pub enum SubjectKind { Person, Company, Project, Pet, Place, Thing }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -98,6 +100,15 @@ pub struct Statement {
     #[serde(skip)]
     pub tags: Vec<String>,
     pub confidence: f32,
+    /// By a model's judgement. 3: worth knowing in every conversation; 2: it lasts; 1: a detail.
+    pub weight: Option<u8>,
+    /// The last day on which it holds.
+    pub until: Option<Date>,
+    /// Later requests that it bears on. They find it, and are never given to the agent.
+    #[serde(skip)]
+    pub cues: Vec<String>,
+    #[serde(skip)]
+    pub about: Vec<Mention>,
 }
 
 impl Statement {
@@ -111,9 +122,10 @@ impl Statement {
         self.effect.as_deref().unwrap_or(&self.text)
     }
 
-    /// The subject's name, then the tags.
+    /// The subject's name, the tags, and the names that it has for entities.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.subject.iter().map(|subject| &subject.name).chain(&self.tags).map(String::as_str)
+        let mentioned = self.about.iter().map(|mention| &mention.name);
+        self.subject.iter().map(|subject| &subject.name).chain(&self.tags).chain(mentioned).map(String::as_str)
     }
 }
 
@@ -132,6 +144,7 @@ pub struct Fact {
     pub project: Option<String>,
     /// Oldest first, and never empty.
     pub evidence: Vec<Evidence>,
+    pub grounds: Grounds,
 }
 
 impl std::ops::Deref for Fact {
@@ -156,6 +169,7 @@ impl Fact {
             sender: message.origin.group_sender().unwrap_or_default().to_owned(),
             project: message.project.clone(),
             evidence: vec![Evidence { time: message.time, message: message.id }],
+            grounds: Grounds::default(),
         }
     }
 
@@ -164,6 +178,7 @@ impl Fact {
         let Self {
             statement,
             speaker,
+            grounds,
             id: _,
             status: _,
             basis: _,
@@ -184,6 +199,10 @@ impl Fact {
             value,
             subject,
             tags,
+            cues,
+            about,
+            weight: _,
+            until: _,
             kind: _,
             when: _,
             confidence: _,
@@ -194,6 +213,29 @@ impl Fact {
             .chain(optional)
             .chain(subject.iter_mut().map(|subject| &mut subject.name))
             .chain(tags)
+            .chain(cues)
+            .chain(about.iter_mut().map(|mention| &mut mention.name))
+            .chain(grounds.texts_mut())
+    }
+
+    /// Whether a model wrote it, and it knows where its words are from.
+    pub fn is_written(&self) -> bool {
+        !self.grounds.derived.is_empty()
+    }
+
+    /// Whether the user asked for it to be kept, or pinned it.
+    pub fn is_vouched(&self) -> bool {
+        self.basis == Basis::Told || self.pinned
+    }
+
+    /// Its quotes, the first one first.
+    pub fn quotes(&self) -> impl Iterator<Item = &str> {
+        [&self.quote].into_iter().chain(self.grounds.also.iter().map(|also| &also.quote)).map(String::as_str)
+    }
+
+    /// Whether its names count as those of entities.
+    pub fn may_name(&self) -> bool {
+        self.status != Status::Rejected
     }
 
     /// When it was first said.
@@ -216,6 +258,21 @@ impl Fact {
 
     pub fn is_current(&self) -> bool {
         self.status == Status::Current
+    }
+
+    /// Whether it is current and its last day has not passed. Only a dream notes that passing in its status.
+    pub fn holds_on(&self, day: Date) -> bool {
+        self.is_current() && self.until.is_none_or(|until| day <= until)
+    }
+
+    /// As it stands on a day.
+    pub fn as_of(&self, day: Date, zone: &TimeZone) -> Self {
+        let mut fact = self.clone();
+        if let Some(until) = self.until.filter(|_| self.is_current() && !self.holds_on(day)) {
+            fact.status = Status::Superseded;
+            fact.grounds.closed = Some(Closure { how: Ending::Ended, time: Period::day(until).start(zone), by: None });
+        }
+        fact
     }
 
     /// Rules and lessons about one repository stay with it.

@@ -55,6 +55,7 @@ macro_rules! id {
 
 id!(MessageId, "m-", "message");
 id!(FactId, "f-", "fact");
+id!(EntityId, "e-", "person or thing");
 
 /// Declares an enum whose variants have one lower-case name in JSON, SQL and on the command line.
 #[macro_export]

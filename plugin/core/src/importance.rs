@@ -4,6 +4,7 @@ use crate::{
     fact::{Basis, CONFIDENT, Fact, Kind, SubjectKind},
     language::{LEXICON, Language},
     message::Role,
+    text,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,10 +18,22 @@ pub enum Importance {
 }
 
 impl Fact {
+    /// Whether the user has set it as a rule, or pinned it.
+    pub fn is_order(&self) -> bool {
+        self.pinned || (self.kind == Kind::Rule && (self.role == Role::User || self.basis == Basis::Told))
+    }
+
     /// How much it matters for as long as it holds.
     pub fn importance(&self) -> Importance {
-        if self.pinned || (self.kind == Kind::Rule && (self.role == Role::User || self.basis == Basis::Told)) {
+        if self.is_order() {
             return Importance::Always;
+        }
+        let is_doubtful = self.confidence < CONFIDENT || self.role == Role::Task;
+        match self.weight {
+            Some(3) if !is_doubtful => return Importance::Always,
+            Some(2 | 3) => return Importance::Lasting,
+            Some(_) => return Importance::Detail,
+            None => {}
         }
         let is_about_project = self.subject.as_ref().is_some_and(|subject| subject.kind != SubjectKind::Person);
         let lasts = match self.kind {
@@ -35,7 +48,7 @@ impl Fact {
                 self.value.as_deref().is_some_and(|value| Language::of(value).time_phrases(value).is_empty())
             }
         };
-        match lasts && self.confidence >= CONFIDENT && self.role != Role::Task && !Language::is_passing(&self.text) {
+        match lasts && !is_doubtful && !Language::is_passing(&self.text) {
             true => Importance::Lasting,
             false => Importance::Detail,
         }
@@ -43,6 +56,13 @@ impl Fact {
 
     /// Whether it belongs in the profile of the one human of a private chat, who has no name there.
     pub fn describes_user(&self) -> bool {
-        self.subject.is_none() && LEXICON.is_user(&self.speaker) && self.importance() >= Importance::Lasting
+        let names_user = || {
+            let users = LEXICON.user_names();
+            users
+                .split(' ')
+                .any(|name| !text::gist(name).is_empty() && text::gist(name).is_subset(&text::gist(&self.text)))
+        };
+        let is_own = self.about.is_empty() || self.weight == Some(3) || names_user();
+        self.subject.is_none() && LEXICON.is_user(&self.speaker) && self.importance() >= Importance::Lasting && is_own
     }
 }

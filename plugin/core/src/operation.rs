@@ -1,17 +1,30 @@
 //! Every way in which a fact or a link can change. Whoever wants a change proposes one of these.
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    entity::Mention,
     fact::{Fact, Link, Relation, Statement, Status, Verdict},
-    id::{FactId, MessageId},
+    grounds::Closure,
+    id::{EntityId, FactId, MessageId},
     named_enum,
 };
 
 named_enum! {
     /// Who proposed an operation.
     pub enum Author { User, Model, Grammar, Dream, Import, Upgrade }
+}
+
+/// What `Annotate` changes. What is empty stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub weight: Option<u8>,
+    pub until: Option<Date>,
+    pub cues: Vec<String>,
+    pub about: Vec<Mention>,
+    /// The messages that these have words from.
+    pub hinted: Vec<MessageId>,
 }
 
 #[derive(Clone, Debug, strum::IntoStaticStr)]
@@ -31,8 +44,32 @@ pub enum Operation {
     },
     /// What Causeway saw itself. It holds at once, and the same id again is more evidence.
     Observe(Fact),
-    /// A claim that review has found, to wait for `Commit`.
+    /// A fact that a model has written, to wait for `Commit`.
     Nominate(Fact),
+    /// That a nominated fact replaces, yields to or conflicts with another. It counts from `Commit` on.
+    Intend(Link),
+    /// Holds the words that end a fact, for `Commit` to act on.
+    Close {
+        fact: FactId,
+        closure: Closure,
+    },
+    /// Changes how a fact is found and how much it matters, and not what it says.
+    Annotate {
+        fact: FactId,
+        notes: Notes,
+    },
+    /// Two facts say the same. One goes, and the other takes its evidence and its links.
+    Absorb {
+        keep: FactId,
+        repeat: FactId,
+    },
+    /// Puts some facts' mentions of one entity with another, which may be new.
+    Regroup {
+        facts: Vec<FactId>,
+        from: EntityId,
+        to: EntityId,
+        name: Option<String>,
+    },
     /// Records review's verdict, and perhaps a new wording, for `Commit` to act on.
     Judge {
         fact: FactId,

@@ -20,6 +20,11 @@ pub enum Trouble {
     /// The embedding model can read only this share of the user's text.
     Unreadable(f32),
     ReviewUsedUp,
+    /// So many messages of the past wait for the user's word, and would cost so many tokens.
+    PastUnread {
+        messages: usize,
+        tokens: u64,
+    },
     /// Facts wait for a review that is off.
     ReviewOff,
     /// An agent's messages can go to no model.

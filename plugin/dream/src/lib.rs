@@ -10,6 +10,7 @@ mod skill;
 mod state;
 mod summary;
 mod temperature;
+mod tidy;
 mod topic;
 mod vault;
 mod vitals;

@@ -20,6 +20,7 @@ use crate::{
     relate::links_of,
     schedule::{Mark, Schedule},
     summary::{Planner, Revision, touched_by, weekly_themes},
+    tidy::{close_ended, offer_for_tidying},
     vault::{keep_own_vault, read_own_vault},
 };
 
@@ -64,6 +65,7 @@ fn run_dream(store: &Store, dream: Dream, asker: Option<&Scope>, dry_run: bool, 
         extract_all(store)?;
     }
     let scopes = store.read_whole(|whole| whole.scopes())?;
+    scopes.iter().filter(|_| !dry_run).try_for_each(|scope| close_ended(store, scope, now))?;
     let owners: Vec<_> = scopes.iter().filter(|scope| scope.audience == Audience::Owner).collect();
     // The user's edits come first, so that this dream already works with them.
     let learned: Vec<_> = owners.iter().map(|scope| read_own_vault(store, scope, dry_run, now)).collect();
@@ -147,6 +149,7 @@ fn dream_in(store: &Store, scope: &Scope, changed: &[Changed], report: &mut Drea
             |writer: &Writer, link: &Link| reconcile(writer, Author::Dream, Operation::Link(link.clone())).map(drop);
         store.write(scope, |writer| links.iter().try_for_each(|one| link(writer, one)))?;
     }
+    offer_for_tidying(store, scope, changed.iter().map(|changed| changed.fact.id), report.dream)?;
     let mut overtaken = BTreeSet::new();
     for revisions in revisions.chunks(PER_TRANSACTION) {
         store.write(scope, |writer| {

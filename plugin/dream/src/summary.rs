@@ -3,14 +3,14 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use causeway_core::{
-    Basis, Fact, FactId, Kind, Period, Relation, Result, Role, Subject, Summary, Theme, day_of, digest, text,
+    Basis, Fact, FactId, Kind, Period, Relation, Result, Role, Subject, Summary, Theme, day_of, digest, folded, text,
 };
 use causeway_recall::thread_ends;
 use causeway_store::{Graph, Lookup, Reader, Writer};
 use causeway_wire::Dream;
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 
-use crate::topic::{facts_on, folded, subject_named, topics_of};
+use crate::topic::{facts_on, topics_of};
 
 const MOST_COVERED: usize = 8;
 const LEAST_FOR_TOPIC: usize = 3;
@@ -26,6 +26,10 @@ pub fn touched_by(graph: &Graph, fact: &Fact, zone: &TimeZone) -> Vec<Theme> {
     if fact.is_committed() {
         themes.push(Theme::Day(day_of(fact.said(), zone)));
         themes.extend(topics_of(graph, fact).into_iter().map(Theme::Topic));
+        // What has become an alias loses its summary.
+        themes.extend(
+            fact.about.iter().filter(|mention| mention.is_alias).map(|mention| Theme::Topic(folded(&mention.name))),
+        );
         themes.extend(fact.describes_user().then_some(Theme::User));
     }
     themes
@@ -36,7 +40,7 @@ pub fn weekly_themes(graph: &Graph, zone: &TimeZone) -> BTreeSet<Theme> {
     let mut themes: BTreeSet<_> =
         graph.summaries.all().map(|summary| summary.theme.clone()).chain([Theme::User]).collect();
     for fact in graph.all().filter(|fact| fact.is_committed()) {
-        themes.extend(fact.subject.as_ref().map(|subject| Theme::Topic(folded(&subject.name))));
+        themes.extend(graph.subjects(fact).iter().map(|subject| Theme::Topic(folded(&subject.name))));
         if fact.cause.is_some() || !graph.to(fact.id, Relation::Causes).is_empty() {
             themes.insert(Theme::Week(Period::week(day_of(fact.said(), zone)).first));
         }
@@ -90,7 +94,7 @@ fn weight(fact: &Fact, theme: &Theme) -> usize {
         !fact.tags.is_empty(),
         fact.evidence.len() > 1,
     ];
-    of_kind + marks.into_iter().filter(|&mark| mark).count()
+    of_kind + 2 * usize::from(fact.weight.unwrap_or(0)) + marks.into_iter().filter(|&mark| mark).count()
 }
 
 /// A summary to write, or with nothing covered, to withdraw.
@@ -125,11 +129,13 @@ impl Planner {
         covers.truncate(MOST_COVERED);
         covers.sort_by_key(|fact| (fact.said(), fact.id));
 
-        let subject = if let Theme::Topic(name) = &theme { subject_named(&graph, name) } else { None };
+        let subject = if let Theme::Topic(name) = &theme { graph.subject_named(name) } else { None };
         let is_wanted = match theme {
             Theme::Topic(_) if subject.is_none() => {
                 covers.len() >= LEAST_FOR_TOPIC && (!old.is_empty() || self.is_new_topic(&graph, &covers))
             }
+            // A page of one or two facts needs no summary.
+            Theme::Topic(_) if covers.iter().all(|fact| fact.is_written()) => covers.len() >= LEAST_FOR_TOPIC,
             Theme::Topic(_) | Theme::User => {
                 covers.len() >= LEAST_FOR_TOPIC || self.dream == Dream::Weekly || !old.is_empty()
             }
@@ -138,11 +144,11 @@ impl Planner {
         if !is_wanted {
             covers.clear();
         }
-        let is_right = |old: &Summary| old.covers == ids(&covers) && old.subject.as_ref() == subject;
+        let is_right = |old: &Summary| old.covers == ids(&covers) && old.subject == subject;
         if matches!(old[..], [old] if is_right(old) && !covers.is_empty()) || (old.is_empty() && covers.is_empty()) {
             return Ok(());
         }
-        let summary = (!covers.is_empty()).then(|| condense(reader, theme, subject.cloned(), &covers));
+        let summary = (!covers.is_empty()).then(|| condense(reader, theme, subject.clone(), &covers));
         self.revisions.push(Revision { summary, covers, replaces: old.iter().map(|old| old.id).collect() });
         Ok(())
     }
@@ -157,14 +163,19 @@ impl Planner {
 fn condense(reader: &Reader, theme: Theme, subject: Option<Subject>, covers: &[Arc<Fact>]) -> Summary {
     let line = |fact: &Arc<Fact>| {
         let words = text::clip(&text::one_line(&fact.text), LONGEST_LINE);
-        format!("{} {}: {words}", day_of(fact.said(), reader.zone), fact.speaker)
+        let day = day_of(fact.said(), reader.zone);
+        if fact.is_written() { format!("{day}: {words}") } else { format!("{day} {}: {words}", fact.speaker) }
     };
     let spelled = |name: &str| {
         covers.iter().flat_map(|fact| fact.names()).find(|own| folded(own) == name).unwrap_or(name).to_owned()
     };
     Summary {
         id: FactId(digest(&["summary", &reader.scope.agent, &reader.scope.audience.to_string(), &theme.key()])),
-        title: if let Theme::Topic(name) = &theme { Some(spelled(name)) } else { None },
+        title: if let Theme::Topic(name) = &theme {
+            Some(subject.as_ref().map_or_else(|| spelled(name), |subject| subject.name.clone()))
+        } else {
+            None
+        },
         text: covers.iter().map(line).collect::<Vec<_>>().join("\n"),
         is_reworded: false,
         is_approved: false,

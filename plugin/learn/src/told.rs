@@ -5,7 +5,7 @@ use causeway_core::{
     text::{self, normal_key},
 };
 use causeway_recall::present_all;
-use causeway_store::{Admission, Reader, Store, Writer};
+use causeway_store::{Admission, Pace, Reader, Store, Writer};
 use causeway_wire::{Correct, FactList, Pin, Remember, Remembered, Resolve, Vouch};
 use jiff::Timestamp;
 
@@ -19,6 +19,20 @@ const LONGEST_NOTE: usize = 20_000;
 const SOURCE: &str = "remember";
 
 const TOLD: Admission = Admission { skip_extraction: true, review: false, twin_within: None };
+
+/// Whether a message was given to be kept, and not just said.
+pub(crate) fn is_note(message: &Message) -> bool {
+    message.source == SOURCE
+}
+
+/// A model reads it too, to say whom it is about and when it matters.
+fn for_review(writer: &Writer, message: &Message, facts: Vec<FactId>) -> Result<Vec<FactId>> {
+    let is_wanted = message.role == Role::User && writer.has_message(message.id)?;
+    if is_wanted {
+        writer.set_review(message.id, Some(Pace::Live))?;
+    }
+    Ok(facts)
+}
 
 /// Stores a message that was given to be kept, and commits all that it states.
 pub fn tell(writer: &Writer, message: &Message, request: &Remember) -> Result<Vec<FactId>> {
@@ -137,13 +151,16 @@ pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timesta
         None => request.text.clone(),
     };
     let message = note(store, caller, &words, request, now)?;
-    Ok(Remembered::Stored { facts: edit_facts(store, caller, |writer| tell(writer, &message, request))?.facts })
+    Ok(Remembered::Stored {
+        facts: edit_facts(store, caller, |writer| for_review(writer, &message, tell(writer, &message, request)?))?
+            .facts,
+    })
 }
 
 pub fn correct(store: &Store, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
     caller.writes(&store.config)?;
     let message = note(store, caller, &request.text, &Remember::default(), now)?;
-    edit_facts(store, caller, |writer| correct_by(writer, request.id, &message))
+    edit_facts(store, caller, |writer| for_review(writer, &message, correct_by(writer, request.id, &message)?))
 }
 
 pub fn pin(store: &Store, caller: &Caller, request: &Pin) -> Result<FactList> {

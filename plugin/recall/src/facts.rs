@@ -1,10 +1,13 @@
 //! Reading facts: lists, one item with its evidence, history, the profile and conflicts.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use causeway_core::{
-    COMPLETED, Caller, Error, Fact, FactId, Importance, Kind, LIVE_SOURCE, Logged, Relation, Result, Role, StateChange,
-    Status, SubjectKind, USER, between, text::normal_key,
+    COMPLETED, Caller, Ending, Error, Fact, FactId, Importance, Kind, LIVE_SOURCE, Logged, Relation, Result, Role,
+    StateChange, Status, Subject, SubjectKind, USER, between, day_of, folded, text::normal_key,
 };
 use causeway_store::{Graph, Lookup, Reader, Store};
 use causeway_wire::{
@@ -15,7 +18,7 @@ use jiff::Timestamp;
 
 use crate::{
     finder::Finder,
-    present::{derived, is_about, present, present_all, record, with_sources},
+    present::{concerns, derived, is_about, present, present_all, record, with_sources},
     search::fact_meant,
     states::{state_links, states_behind},
 };
@@ -38,28 +41,38 @@ fn versions<'a>(graph: &'a Graph, fact: &'a Arc<Fact>) -> Vec<&'a Arc<Fact>> {
 }
 
 /// Oldest first.
-pub fn facts(store: &Store, caller: &Caller, request: &Facts) -> Result<FactList> {
+pub fn facts(store: &Store, caller: &Caller, request: &Facts, now: Timestamp) -> Result<FactList> {
     let key = request.key.as_deref().map(normal_key);
+    let is_done = |fact: &FactRecord| fact.grounds.closed.as_ref().is_some_and(|closed| closed.how == Ending::Done);
     let is_wanted = |fact: &FactRecord| {
         let is_listed = match request.list {
             Some(List::Decided) => fact.kind == RecordKind::Decision,
             Some(List::Learned) => fact.kind == RecordKind::Lesson,
-            Some(List::Completed) => fact.tags.iter().any(|tag| tag == COMPLETED),
+            Some(List::Completed) => is_done(fact) || fact.tags.iter().any(|tag| tag == COMPLETED),
             Some(List::Next) => fact.kind == RecordKind::Commitment,
             None => true,
         };
         is_listed
-            && fact.status == request.status.unwrap_or(Status::Current)
+            && (fact.status == request.status.unwrap_or(Status::Current)
+                || (request.status.is_none() && request.list == Some(List::Completed) && is_done(fact)))
             && request.kind.is_none_or(|kind| fact.kind == kind)
             && (key.is_none() || fact.key == key)
-            && request.subject.as_deref().is_none_or(|name| is_about(fact, name))
             && between(fact.evidence[0].time, request.since, request.until, &store.zone)
     };
     store.read(&caller.reads(&store.config)?, |reader| {
+        let (graph, today, subject) = (reader.graph()?, day_of(now, reader.zone), request.subject.as_deref());
         let mut facts: Vec<_> = match request.kind.filter(|&kind| Kind::try_from(kind).is_err()) {
-            Some(kind) => derived(reader, kind)?.into_iter().filter(is_wanted).collect(),
-            None => reader.graph()?.all().map(|fact| Fact::clone(fact).into()).filter(is_wanted).collect(),
+            Some(kind) => derived(reader, kind)?
+                .into_iter()
+                .filter(|record| subject.is_none_or(|name| is_about(record, name)))
+                .collect(),
+            None => graph
+                .all()
+                .filter(|fact| subject.is_none_or(|name| concerns(&graph, fact, name)))
+                .map(|fact| fact.as_of(today, reader.zone).into())
+                .collect(),
         };
+        facts.retain(is_wanted);
         facts.sort_by_key(|fact| (fact.evidence[0].time, fact.id));
         let newest = facts.split_off(facts.len().saturating_sub(request.limit.unwrap_or(usize::MAX)));
         Ok(FactList { facts: newest.into_iter().map(|fact| with_sources(reader, fact)).collect::<Result<_>>()? })
@@ -105,7 +118,15 @@ pub fn get(store: &Store, caller: &Caller, id: &str) -> Result<Item> {
         let graph = reader.graph()?;
         if let Ok(id) = id.parse::<FactId>() {
             let fact = with_sources(reader, record(reader, id)?)?;
-            let messages = reader.messages(fact.evidence.iter().map(|evidence| evidence.message))?;
+            let (grounds, mut seen) = (&fact.grounds, BTreeSet::new());
+            let quoted = grounds
+                .also
+                .iter()
+                .chain(grounds.closed.iter().flat_map(|closed| &closed.by))
+                .map(|quote| quote.message);
+            let messages = reader.messages(
+                fact.evidence.iter().map(|evidence| evidence.message).chain(quoted).filter(|&id| seen.insert(id)),
+            )?;
             return Ok(Item {
                 messages: messages.into_iter().map(Into::into).collect(),
                 history: graph
@@ -128,23 +149,39 @@ pub fn get(store: &Store, caller: &Caller, id: &str) -> Result<Item> {
     })
 }
 
-/// Stable facts by whom or what they are about. A fact with no subject is about its speaker.
-pub fn profile(store: &Store, caller: &Caller, subject: Option<&str>) -> Result<Profiles> {
+/// Lasting facts by whom or what they are about. One that names nobody is about its speaker.
+pub fn profile(store: &Store, caller: &Caller, subject: Option<&str>, now: Timestamp) -> Result<Profiles> {
     store.read(&caller.reads(&store.config)?, |reader| {
-        let mut facts: Vec<_> = reader.graph()?.all().cloned().collect();
-        facts.retain(|fact| fact.is_current() && fact.importance() >= Importance::Lasting);
+        let (graph, today) = (reader.graph()?, day_of(now, reader.zone));
+        let mut facts: Vec<_> =
+            graph.all().filter(|fact| fact.holds_on(today) && fact.importance() >= Importance::Lasting).collect();
         facts.sort_by_key(|fact| (fact.said(), fact.id));
+        let wanted = subject.map(|name| folded(&graph.subject_named(name).map_or(name.into(), |subject| subject.name)));
         let mut profiles = BTreeMap::new();
-        for fact in &facts {
-            let speaker = if fact.role == Role::User { fact.speaker.as_str() } else { USER };
-            let (kind, name) =
-                fact.subject.as_ref().map_or((SubjectKind::Person, speaker), |subject| (subject.kind, &subject.name));
-            if subject
-                .is_none_or(|wanted| fact.names().chain([name]).any(|own| Lookup::name(own) == Lookup::name(wanted)))
-            {
-                let profile = || Profile { name: name.into(), kind, facts: Vec::new() };
+        for fact in facts {
+            let speaker = Subject {
+                kind: SubjectKind::Person,
+                name: if fact.role == Role::User { &fact.speaker } else { USER }.into(),
+            };
+            let owners = match &fact.subject {
+                _ if !fact.about.is_empty() => {
+                    graph.subjects(fact).into_iter().chain(fact.describes_user().then_some(speaker)).collect()
+                }
+                Some(subject) => vec![graph.subject_named(&subject.name).unwrap_or(subject.clone())],
+                None => vec![speaker],
+            };
+            // One that only mentions the name is listed under its own subject.
+            let has_wanted = owners.iter().any(|owner| Some(folded(&owner.name)) == wanted);
+            let is_wanted = |owner: &Subject| match &wanted {
+                Some(wanted) if has_wanted => folded(&owner.name) == *wanted,
+                Some(wanted) => concerns(&graph, fact, wanted),
+                None => true,
+            };
+            for Subject { kind, name } in owners.iter().filter(|owner| is_wanted(owner)) {
+                let aliases = || graph.entities.find(name).map(|entity| entity.aliases).unwrap_or_default();
+                let profile = || Profile { name: name.clone(), kind: *kind, aliases: aliases(), facts: Vec::new() };
                 profiles
-                    .entry((name != USER, kind, Lookup::name(name)))
+                    .entry((name != USER, *kind, folded(name)))
                     .or_insert_with(profile)
                     .facts
                     .push(present(reader, fact)?);

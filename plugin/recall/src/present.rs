@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Evidence, Fact, FactId, Result, Summary};
+use causeway_core::{Evidence, Fact, FactId, Result, Summary, folded};
 use causeway_store::{Graph, Lookup, Reader};
 use causeway_wire::{FactRecord, FactView, RecordKind};
 use jiff::Timestamp;
@@ -52,6 +52,14 @@ pub fn record(reader: &Reader, id: FactId) -> Result<FactRecord> {
             states.iter().find(|change| change.id() == id).map(FactRecord::of_state).ok_or(missing)
         }
     }
+}
+
+/// Whether a fact is about whatever has a name, under any of its names.
+pub(crate) fn concerns(graph: &Graph, fact: &Fact, name: &str) -> bool {
+    let wanted = folded(&graph.subject_named(name).map_or(name.into(), |subject| subject.name));
+    let is_own = |own: &str| folded(own) == wanted;
+    graph.subjects(fact).iter().any(|subject| is_own(&subject.name))
+        || fact.tags.iter().any(|tag| is_own(tag) && (fact.about.is_empty() || graph.entities.find(tag).is_none()))
 }
 
 /// Whether a name is a record's subject, or one of its tags.

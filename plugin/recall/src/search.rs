@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Caller, Error, Fact, FactId, Message, Result, Status, between, day_of, text};
+use causeway_core::{Caller, Error, Fact, FactId, Message, MessageId, Relation, Result, Scope, between, day_of, text};
 use causeway_store::{Graph, Index, IndexEntry, Lookup, Reader};
 use causeway_wire::{FactRecord, FactView, Found, Fusion, Hit, HitKind, RecordKind, Search, Signal};
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
 use crate::{
     finder::Finder,
-    present::{derived, is_about, present, record, with_sources},
+    present::{concerns, derived, is_about, present, record, with_sources},
     query::Query,
     rank::{Options, Ranked, rank},
 };
@@ -29,6 +29,7 @@ struct Filter<'a> {
     search: &'a Search,
     wanted: Wanted,
     as_of: Option<Timestamp>,
+    today: Date,
 }
 
 impl Filter<'_> {
@@ -38,7 +39,7 @@ impl Filter<'_> {
         self.as_of.map_or(fact.is_committed(), |time| graph.held_at(fact, time))
             && !matches!(self.wanted, Wanted::Facts(Some(kind)) if kind != fact.kind.into())
             && tag.as_ref().is_none_or(|tag| fact.tags.iter().any(|own| is_named(own, tag)))
-            && subject.as_ref().is_none_or(|subject| fact.names().any(|own| is_named(own, subject)))
+            && subject.as_ref().is_none_or(|subject| concerns(graph, fact, subject.trim_start_matches('#')))
     }
 
     fn needs_fact(&self) -> bool {
@@ -59,7 +60,12 @@ pub fn search(finder: &Finder, caller: &Caller, search: &Search, now: Timestamp)
             ))
         })?)),
     };
-    let filter = Filter { search, wanted, as_of: search.as_of.map(|moment| moment.end(&finder.store.zone)) };
+    let filter = Filter {
+        search,
+        wanted,
+        today: day_of(now, &finder.store.zone),
+        as_of: search.as_of.map(|moment| moment.end(&finder.store.zone)),
+    };
     let (now, limit) = (filter.as_of.unwrap_or(now), search.limit.unwrap_or(10).min(MOST_HITS));
     let query = Query::parse(&search.query, None, day_of(now, &finder.store.zone));
     let meaning = finder.understand(&scope, &query)?;
@@ -114,6 +120,7 @@ fn unranked(reader: &Reader, filter: &Filter, query: &Query, kind: RecordKind, l
 
 fn fact_hit(FactView { fact, time, sources }: FactView) -> Hit {
     Hit {
+        quotes: fact.written_quotes(),
         id: fact.id.to_string(),
         kind: HitKind::Fact,
         text: fact.statement.text,
@@ -134,10 +141,24 @@ fn fact_hit(FactView { fact, time, sources }: FactView) -> Hit {
 fn hits_of(reader: &Reader, filter: &Filter, query: &Query, ranked: &Ranked, message: Message) -> Result<Vec<Hit>> {
     let graph = reader.graph()?;
     let facts: Vec<&Arc<Fact>> = graph.under(&Lookup::Message(message.id)).filter(|fact| fact.is_committed()).collect();
+    let ending = |fact: &Fact| {
+        fact.grounds.closed.as_ref().map(|closed| format!("{} {}", closed.how, day_of(closed.time, reader.zone)))
+    };
+    let now_of = |fact: &Arc<Fact>| {
+        let fact = fact.as_of(filter.today, reader.zone);
+        match ending(&fact).filter(|_| !fact.is_current()) {
+            Some(ending) => format!("{} ({ending})", fact.text),
+            None => fact.statement.text,
+        }
+    };
     let replacement = |fact: &Arc<Fact>| match filter.as_of {
         Some(time) if graph.held_at(fact, time) => None,
-        Some(time) => graph.successor(fact.id).map(|next| graph.latest_by(next, time).text.clone()),
-        None => (fact.status == Status::Superseded).then(|| graph.latest(fact).text.clone()),
+        Some(time) => graph.successor(fact.id).map(|next| graph.latest_by(next, time).text.clone()).or(ending(fact)),
+        None if fact.holds_on(filter.today) => None,
+        None if graph.successor(fact.id).is_none() => {
+            ending(&fact.as_of(filter.today, reader.zone)).or(Some(fact.text.clone()))
+        }
+        None => Some(now_of(graph.latest(fact))),
     };
     let (score, signals) = (ranked.signals.total(), filter.search.explain.then(|| ranked.signals.shares()));
     let wanted = query.gist();
@@ -146,7 +167,7 @@ fn hits_of(reader: &Reader, filter: &Filter, query: &Query, ranked: &Ranked, mes
         facts.iter().filter(|fact| filter.wanted != Wanted::Messages && filter.passes(&graph, fact)).collect();
     shown.sort_by_cached_key(|fact| std::cmp::Reverse(shared(fact)));
     if filter.wanted == Wanted::Anything {
-        shown.retain(|fact| shared(fact) * 2 > wanted.len() && fact.text != message.text);
+        shown.retain(|fact| (fact.is_written() || shared(fact) * 2 > wanted.len()) && fact.text != message.text);
     }
     let best = shown.first().map_or(0, |fact| shared(fact));
     let shown = shown.into_iter().take_while(|fact| shared(fact) == best);
@@ -170,6 +191,7 @@ fn hits_of(reader: &Reader, filter: &Filter, query: &Query, ranked: &Ranked, mes
         let rest = outdated.iter().fold(message.text.clone(), |rest, (quote, _)| rest.replacen(quote, "", 1));
         let (old, new): (Vec<_>, Vec<_>) = outdated.into_iter().unzip();
         hits.push(Hit {
+            quotes: Vec::new(),
             id: message.id.to_string(),
             kind: HitKind::Message,
             text: part.unwrap_or(&message.text).to_owned(),
@@ -186,6 +208,39 @@ fn hits_of(reader: &Reader, filter: &Filter, query: &Query, ranked: &Ranked, mes
         });
     }
     Ok(hits)
+}
+
+/// The current facts that a message bears on, best first. Those of the `others` do not count.
+pub fn facts_near(
+    finder: &Finder,
+    scope: &Scope,
+    message: &Message,
+    others: &[MessageId],
+    most: usize,
+) -> Result<Vec<FactId>> {
+    let query = Query::parse(&message.text, None, day_of(message.time, &finder.store.zone));
+    if query.is_filler || finder.store.read(scope, |reader| Ok(reader.graph()?.all().next().is_none()))? {
+        return Ok(Vec::new());
+    }
+    let meaning = finder.understand(scope, &query)?;
+    finder.store.read(scope, |reader| {
+        let current = |graph: &Graph, id| {
+            Vec::from_iter(graph.under(&Lookup::Message(id)).filter(|fact| fact.is_current()).map(|fact| fact.id))
+        };
+        let admits = |_: &_, graph: &Graph, entry: &IndexEntry| {
+            !current(graph, entry.id).is_empty() && !others.contains(&entry.id)
+        };
+        let options =
+            Options { limit: most, admits: &admits, without: &[Signal::Context, Signal::Time], fusion: Fusion::Scores };
+        let (ranking, graph) = (rank(reader, &query, meaning.as_ref(), &options)?, reader.graph()?);
+        Ok(ranking
+            .hits
+            .iter()
+            .filter(|hit| hit.has_ground())
+            .flat_map(|hit| current(&graph, hit.id))
+            .take(most)
+            .collect())
+    })
 }
 
 /// The fact that some words, or an id, most likely refer to.
@@ -218,7 +273,13 @@ pub(crate) fn fact_meant(finder: &Finder, caller: &Caller, words: &str, now: Tim
             )
         };
         Ok(facts
-            .min_by_key(|fact| std::cmp::Reverse((fit(fact).0, fact.cause.is_some(), fit(fact).1)))
+            .min_by_key(|fact| {
+                std::cmp::Reverse((
+                    fit(fact).0,
+                    fact.cause.is_some() || !graph.to(fact.id, Relation::Causes).is_empty(),
+                    fit(fact).1,
+                ))
+            })
             .map(|fact| fact.id))
     })
 }

@@ -39,6 +39,7 @@ fn trust(run: &Run, words: &str) -> Trust {
             Err(Fault::new(Code::Denied, "the user asked that this turn not be remembered"))
         }
         true => Ok(Vouch::User),
+
         false if run.is_tainted => Err(Fault::new(Code::Denied, refusal)),
         false => Ok(Vouch::Agent),
     };

@@ -1,5 +1,6 @@
 //! The agent's tools, the same in OpenClaw and over MCP. Doc comments on arguments are read by the model.
 
+use causeway_brain::saves_users_rule;
 use causeway_core::{Moment, text};
 use causeway_wire::{Forget, Get, Lens, Profile, ProfileOf, Remember, Search, Vouch, Why};
 use schemars::JsonSchema;
@@ -180,10 +181,11 @@ struct Keep {
 impl Arguments for Keep {
     fn run(mut self, asker: Asker, mut trust: Trust) -> Result<String, Fault> {
         text::mask_together("", [&mut trust.said, &mut self.text]);
+        let is_users_rule = !trust.opaque && self.key.is_none() && saves_users_rule(&self.text, &trust.said);
         let request = Remember {
             text: self.text,
             key: self.key,
-            vouch: trust.vouch?,
+            vouch: trust.vouch.map(|vouch| if is_users_rule { Vouch::User } else { vouch })?,
             opaque: trust.opaque,
             run: trust.run,
             ..Remember::default()

@@ -11,7 +11,7 @@ mod install;
 mod models;
 mod nested;
 mod policy;
-mod recorder;
+pub(crate) mod recorder;
 mod sessions;
 pub mod transcript;
 mod turn;

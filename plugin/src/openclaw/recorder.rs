@@ -1,8 +1,10 @@
 //! Appends hook traffic to a file, in the form that host-shim replays.
 
-use std::{fs::OpenOptions, io::Write};
+use std::{fs::OpenOptions, io::Write, path::Path};
 
-use causeway_core::text;
+use causeway_core::{Config, text};
+use causeway_wire::{RecordedReply, Reviewed};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::calls::Call;
@@ -31,7 +33,19 @@ fn strings<'a>(value: &'a mut Value, found: &mut Vec<&'a mut String>) {
 pub(super) fn record(call: &Call, hook: &str) {
     let Some(path) = call.brain.config().record.as_ref().filter(|_| !call.ctx.is_incognito()) else { return };
     let field = |name| call.raw(name).and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
-    let mut line = json!({"hook": hook, "event": field("event"), "ctx": field("ctx"), "now": call.now});
+    append(path, json!({"hook": hook, "event": field("event"), "ctx": field("ctx"), "now": call.now}));
+}
+
+/// A model's reply, so that a replay needs no model.
+pub(crate) fn record_reply(config: &Config, outcome: &Reviewed, now: Timestamp) {
+    if let Some((path, RecordedReply { agent, reply, through })) = config.record.as_ref().zip(outcome.recorded.as_ref())
+    {
+        let event = json!({"reply": reply, "through": through});
+        append(path, json!({"hook": "recorded_reply", "event": event, "ctx": {"agentId": agent}, "now": now}));
+    }
+}
+
+fn append(path: &Path, mut line: Value) {
     let mut texts = Vec::new();
     strings(&mut line, &mut texts);
     text::mask_together("", texts);

@@ -108,6 +108,22 @@ impl Reader<'_> {
         Ok(self.own(self.db.messages_from(source)?))
     }
 
+    /// Those that have some words, in any case of ASCII letters.
+    pub fn messages_with(&self, words: &str) -> Result<Vec<Message>> {
+        self.db.messages_with(&self.origin_ids()?, words)
+    }
+
+    /// The only message whose id lies in a range.
+    pub fn message_within(&self, ids: Range<i64>) -> Result<Option<MessageId>> {
+        let found = self.db.ids_between(&self.origin_ids()?, ids)?;
+        Ok(found.first().copied().filter(|_| found.len() == 1))
+    }
+
+    /// The bytes of a message that the user has vetoed as the source of a fact.
+    pub fn vetoes(&self, message: MessageId) -> Result<Vec<Range<usize>>> {
+        if self.has_message(message)? { self.db.vetoes(message) } else { Ok(Vec::new()) }
+    }
+
     /// Newest first.
     pub fn messages_given_as(&self, source: &str, source_id: &str) -> Result<Vec<Message>> {
         Ok(self.own(self.db.messages_given_as(source, source_id)?))

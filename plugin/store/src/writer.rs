@@ -3,7 +3,8 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use causeway_core::{
-    Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary, text,
+    Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary, Theme, Tombstone,
+    digest, text,
 };
 use jiff::Timestamp;
 use serde::Serialize;
@@ -11,7 +12,7 @@ use serde::Serialize;
 use crate::{
     reader::Reader,
     shelf::Shelves,
-    tables::{Act, Admission, DbMut, Stage, TablesMut},
+    tables::{Act, Admission, DbMut, Pace, Stage, TablesMut},
 };
 
 /// Writes what belongs to no one audience: queues, the ledger, and messages as they arrive. It cannot change a fact.
@@ -48,15 +49,29 @@ impl Writer<'_> {
         self.db.add_message(message, admission)
     }
 
-    /// Puts a message among those that wait until review is asked for, or takes it out of review's queue.
-    pub fn set_unreviewed(&self, message: MessageId, is_unreviewed: bool) -> Result<()> {
+    /// Puts a message into review's queue, or takes it out.
+    pub fn set_review(&self, message: MessageId, pace: Option<Pace>) -> Result<()> {
         require_own(self.has_message(message)?)?;
         let item = self.db.seq_of(message)?;
-        if is_unreviewed {
-            self.db.enqueue(Stage::Review, item, None)
-        } else {
-            self.db.dequeue(Stage::Review, item).map(drop)
+        match pace {
+            Some(pace) => self.db.enqueue(Stage::Review, item, pace.due()),
+            None => self.db.dequeue(Stage::Review, item).map(drop),
         }
+    }
+
+    /// Gives a message words that lack a secret. Its old words cannot be imported again, and no anchor keeps them.
+    pub fn mask_message(&self, old: &Message, text: String) -> Result<()> {
+        require_own(self.has_message(old.id)?)?;
+        let id = MessageId(digest(&[&old.id.to_string(), &old.digest().to_string()]));
+        self.db.put_tombstone(&Tombstone { id, turn: id, ..Tombstone::of(old) })?;
+        self.db.delete_anchors_of(old.id)?;
+        self.db.rewrite_message(&Message { text, ..old.clone() })
+    }
+
+    /// Has a model look at a fact again, among those like it.
+    pub fn offer_fact(&self, id: FactId) -> Result<()> {
+        let is_own = self.graph()?.get(id).is_some();
+        if is_own { self.db.enqueue(Stage::Tidy, id.0, Pace::Live.due()) } else { Ok(()) }
     }
 
     /// Adds a summary, or replaces the one with its id.
@@ -135,6 +150,7 @@ impl FactWriter<'_> {
     pub fn put_fact(&self, fact: &Fact) -> Result<()> {
         let old = self.db.fact(fact.id, None)?;
         require_own(old.is_none() || self.rests_here(fact.id)?)?;
+        fact.grounds.messages().try_for_each(|message| require_own(self.has_message(message)?))?;
         self.writer.db.put_fact(fact)?;
         require_own(self.rests_here(fact.id)?)?;
         let old = old.or_else(|| self.deleted.borrow().get(&fact.id).cloned());
@@ -180,6 +196,31 @@ impl FactWriter<'_> {
     /// Deletes the summaries that hold a fact's words. The next dream writes them again.
     pub fn withdraw_summaries(&self, fact: FactId) -> Result<()> {
         if self.rests_here(fact)? { self.writer.db.delete_summaries_covering(fact) } else { Ok(()) }
+    }
+
+    /// Deletes the summaries whose title no fact has any more.
+    pub fn withdraw_unnamed_summaries(&self) -> Result<()> {
+        let graph = self.graph()?;
+        let is_unnamed = |summary: &&Summary| match (&summary.theme, &summary.subject) {
+            (Theme::Topic(name), Some(subject)) => graph.subject_named(name).is_none_or(|now| now.name != subject.name),
+            (Theme::Topic(name), None) => graph.about(name).is_empty(),
+            _ => false,
+        };
+        let ids: Vec<_> = graph.summaries.all().filter(is_unnamed).map(|summary| summary.id).collect();
+        drop(graph);
+        ids.into_iter().try_for_each(|id| self.writer.db.delete_summary(id))
+    }
+
+    /// These bytes of a message never give a fact again.
+    pub fn veto(&self, message: MessageId, span: std::ops::Range<usize>) -> Result<()> {
+        require_own(self.has_message(message)?)?;
+        self.writer.db.put_veto(message, span)
+    }
+
+    /// Has the grammar and the model read a message again.
+    pub fn reread(&self, message: MessageId) -> Result<()> {
+        self.writer.set_review(message, Some(Pace::Live))?;
+        self.writer.db.enqueue(Stage::Extract, self.db.seq_of(message)?, Pace::Live.due())
     }
 
     /// Has the next dream look at a fact, though it has not changed.

@@ -4,6 +4,7 @@ use std::{
     collections::{HashMap, HashSet},
     fs::File,
     io::{BufWriter, Read, Write},
+    ops::Range,
     path::Path,
 };
 
@@ -35,6 +36,7 @@ pub(crate) enum PendingWork {
     Review,
     Dream,
     Rewrite,
+    Tidy,
 }
 
 impl From<PendingWork> for Stage {
@@ -44,6 +46,7 @@ impl From<PendingWork> for Stage {
             PendingWork::Review => Self::Review,
             PendingWork::Dream => Self::Dream,
             PendingWork::Rewrite => Self::Rewrite,
+            PendingWork::Tidy => Self::Tidy,
         }
     }
 }
@@ -61,12 +64,15 @@ pub(crate) enum ExportRecord {
         #[serde(flatten)]
         message: MessageRecord,
         last_used: Option<Timestamp>,
+        /// The bytes from which the user has corrected a fact.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        vetoes: Vec<Range<usize>>,
         #[serde(default)]
         pending: Vec<PendingWork>,
     },
     Fact {
         #[serde(flatten)]
-        fact: FactRecord,
+        fact: Box<FactRecord>,
         #[serde(default)]
         pending: Vec<PendingWork>,
     },
@@ -80,8 +86,8 @@ pub(crate) enum ExportRecord {
     Unknown,
 }
 
-/// Says which of two kinds of work wait for an item.
-fn backlog(whole: &WholeReader, kinds: [PendingWork; 2]) -> Result<impl Fn(i64) -> Vec<PendingWork>> {
+/// Says which of some kinds of work wait for an item.
+fn backlog<const N: usize>(whole: &WholeReader, kinds: [PendingWork; N]) -> Result<impl Fn(i64) -> Vec<PendingWork>> {
     let items = |kind: PendingWork| Ok(whole.queued(kind.into())?.into_iter().map(|(item, _)| item).collect());
     let queues = kinds.into_iter().map(items).collect::<Result<Vec<HashSet<_>>>>()?;
     Ok(move |item| {
@@ -108,15 +114,16 @@ fn each_record(
         states.extend(State::of(&message).map(|state| StateChange { state, message: message.clone() }));
         counts.messages += 1;
         emit(ExportRecord::Message {
+            vetoes: whole.vetoes(message.id)?,
             last_used: uses.get(&message.id).copied(),
             pending: pending(whole.seq_of(message.id)?),
             message: message.into(),
         })
     })?;
-    let pending = backlog(whole, [PendingWork::Dream, PendingWork::Rewrite])?;
+    let pending = backlog(whole, [PendingWork::Dream, PendingWork::Rewrite, PendingWork::Tidy])?;
     let mut emit_fact = |fact: FactRecord| {
         counts.facts += 1;
-        emit(ExportRecord::Fact { pending: pending(fact.id.0), fact })
+        emit(ExportRecord::Fact { pending: pending(fact.id.0), fact: fact.into() })
     };
     whole.each_fact(None, |fact| emit_fact(fact.into()))?;
     states.iter().map(FactRecord::of_state).try_for_each(&mut emit_fact)?;

@@ -1,6 +1,6 @@
 //! Reading facts.
 
-use causeway_core::{Author, Effect, FactId, MessageId, Moment, Status, SubjectKind, named_enum};
+use causeway_core::{Author, Effect, EntityId, FactId, MessageId, Moment, Status, SubjectKind, named_enum};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,8 @@ pub struct ProfileOf {
 pub struct Profile {
     pub name: String,
     pub kind: SubjectKind,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     pub facts: Vec<FactView>,
 }
 
@@ -74,6 +76,42 @@ pub struct Profile {
 pub struct Profiles {
     #[serde(rename = "scenes")]
     pub profiles: Vec<Profile>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListEntities {}
+
+#[derive(Debug, Serialize)]
+pub struct EntityView {
+    pub id: EntityId,
+    pub name: String,
+    pub kind: SubjectKind,
+    pub aliases: Vec<String>,
+    /// How many current facts are about it.
+    pub facts: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EntityList {
+    pub entities: Vec<EntityView>,
+}
+
+/// Each is a name, an alias or an id.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MergeEntities {
+    pub name: String,
+    pub into: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PartEntity {
+    /// An alias that is someone else, or with `facts`, a name that two share.
+    pub name: String,
+    #[serde(default)]
+    pub facts: Vec<FactId>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use causeway_core::{
-    Basis, Error, Evidence, Fact, FactId, Kind, Link, Message, MessageId, Origin, Period, Relation, Result, Role,
-    StateChange, Statement, Status, Subject, Summary, Theme, Verdict, named_enum,
+    Basis, Closure, Error, Evidence, Fact, FactId, Grounds, Kind, Link, Mention, Message, MessageId, Origin, Period,
+    Quote, Relation, Result, Role, StateChange, Statement, Status, Subject, Summary, Theme, Verdict, named_enum,
 };
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 
 /// Declares the released form of one of the engine's types, with the conversions both ways. They name every field,
@@ -77,6 +77,14 @@ released! {
         subject: Option<Subject>,
         tags: Vec<String>,
         confidence: f32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        weight: Option<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        until: Option<Date>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        cues: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        about: Vec<Mention>,
     }
 }
 
@@ -94,6 +102,23 @@ released! {
         sender: String,
         project: Option<String>,
         evidence: Vec<Evidence>,
+        #[serde(flatten)]
+        grounds: GroundsRecord,
+    }
+}
+
+released! {
+    #[derive(Default)]
+    #[serde(default)]
+    GroundsRecord = Grounds {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        also: Vec<Quote>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        derived: Vec<MessageId>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        hinted: Vec<MessageId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        closed: Option<Closure>,
     }
 }
 
@@ -164,6 +189,7 @@ impl FactRecord {
             sender: String::new(),
             project: None,
             evidence: evidence.into_iter().collect(),
+            grounds: GroundsRecord::default(),
         }
     }
 
@@ -190,6 +216,12 @@ impl FactRecord {
             Self { status: Status::Current, ..Fact::new(statement, Basis::Derived, &change.message).into() };
         record.statement.kind = RecordKind::State;
         record
+    }
+
+    /// The words that a model wrote it from. None, if it is in its speaker's own.
+    pub fn written_quotes(&self) -> Vec<String> {
+        let quotes = [&self.quote].into_iter().chain(self.grounds.also.iter().map(|also| &also.quote));
+        quotes.filter(|quote| !self.grounds.derived.is_empty() && **quote != self.text).cloned().collect()
     }
 
     pub fn is_current(&self) -> bool {

@@ -1,6 +1,8 @@
 //! Review by a model.
 
-use causeway_core::Moment;
+use std::collections::BTreeMap;
+
+use causeway_core::{MessageId, Moment};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +35,7 @@ pub struct Job {
 pub struct Answer {
     pub reply: Option<String>,
     pub error: Option<String>,
-    /// JobText and reply together. Estimated if it is not known.
+    /// Prompt and reply together. Estimated if it is not known.
     pub tokens: Option<u64>,
 }
 
@@ -59,9 +61,29 @@ pub struct Reviewed {
     pub restated: usize,
     pub added: usize,
     pub linked: usize,
+    pub replaced: usize,
+    pub closed: usize,
+    /// What it would have retired, and the user is to decide.
+    pub held: usize,
+    /// Facts and entities.
+    pub merged: usize,
+    pub reweighed: usize,
+    pub masked: usize,
+
+    #[serde(skip)]
+    pub recorded: Option<RecordedReply>,
     pub refused: Vec<Refusal>,
     /// Why the job as a whole came to nothing. Its messages still wait.
     pub failure: Option<String>,
+}
+
+/// A reply as `review_apply` takes it, for a recording.
+#[derive(Debug)]
+pub struct RecordedReply {
+    pub agent: String,
+    /// With whole ids.
+    pub reply: serde_json::Value,
+    pub through: Option<MessageId>,
 }
 
 #[derive(Debug, Serialize)]
@@ -82,6 +104,8 @@ pub struct ListWaiting {
 pub struct Listing {
     /// Oldest first.
     pub messages: Vec<Waiting>,
+    /// The last of them, for `review_apply`.
+    pub through: Option<MessageId>,
     /// How many more wait.
     pub more: usize,
     /// Verdicts that are applied and not yet committed.
@@ -103,6 +127,10 @@ pub struct Waiting {
 #[serde(deny_unknown_fields)]
 pub struct ApplyReply {
     pub reply: String,
+    /// As `review_list` gave it. The messages up to it count as read.
+    pub through: Option<MessageId>,
+    /// As `review_list` was given it.
+    pub since: Option<Moment>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -158,7 +186,22 @@ pub struct Ran {
 
 impl Ran {
     pub fn add(&mut self, outcome: Reviewed, tokens: u64) {
-        let Reviewed { approved, rejected, restated, added, linked, refused, failure } = outcome;
+        let Reviewed {
+            approved,
+            rejected,
+            restated,
+            added,
+            linked,
+            replaced,
+            closed,
+            held,
+            merged,
+            reweighed,
+            masked,
+            recorded: _,
+            refused,
+            failure,
+        } = outcome;
         self.jobs += 1;
         self.tokens = self.tokens.saturating_add(tokens);
         self.outcome.approved += approved;
@@ -166,6 +209,12 @@ impl Ran {
         self.outcome.restated += restated;
         self.outcome.added += added;
         self.outcome.linked += linked;
+        self.outcome.replaced += replaced;
+        self.outcome.closed += closed;
+        self.outcome.held += held;
+        self.outcome.merged += merged;
+        self.outcome.reweighed += reweighed;
+        self.outcome.masked += masked;
         self.outcome.refused.extend(refused);
         self.outcome.failure = failure;
     }
@@ -189,6 +238,32 @@ pub struct Spending {
     pub is_used_up: bool,
     /// The days of the last month on which a model was asked, oldest first.
     pub days: Vec<Spent>,
+    /// How often the checks have refused something, by reason.
+    pub refused: BTreeMap<String, u64>,
+    pub past: Past,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadPast {
+    /// The user's answer. False also stops a reading that has begun.
+    pub read: Option<bool>,
+}
+
+/// Imported history, and what an earlier version stored.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Past {
+    /// Messages that no model reads unless the user agrees.
+    pub unread: usize,
+    /// Messages that are agreed to, and still to be read.
+    pub reading: usize,
+    /// An estimate for both.
+    pub tokens: u64,
+    /// How long that takes under the daily cap.
+    pub days: u64,
+    /// The user has not answered yet.
+    pub is_open: bool,
 }
 
 #[derive(Debug, Serialize)]

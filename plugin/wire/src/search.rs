@@ -59,6 +59,9 @@ pub struct Hit {
     /// The words that this applies to, where the rest of the text still holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_part: Option<String>,
+    /// The words that a model wrote a fact from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quotes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signals: Option<BTreeMap<Signal, f64>>,
 }
@@ -102,7 +105,7 @@ pub struct Anchor {
 }
 
 named_enum! {
-    pub enum Section { Updates, Rules, Facts, Decisions, Chains, OpenWork, Hunches, Evidence }
+    pub enum Section { Updates, Rules, Profile, Facts, Decisions, Chains, OpenWork, Hunches, Evidence }
 }
 
 #[derive(Debug, Serialize)]

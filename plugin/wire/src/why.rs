@@ -36,6 +36,9 @@ pub struct Finding {
     pub note: Option<String>,
     /// It rests on a link that nobody stated.
     pub inferred: bool,
+    /// The words that a model wrote it from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quotes: Vec<String>,
     pub evidence: Vec<MessageId>,
 }
 

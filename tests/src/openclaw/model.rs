@@ -27,7 +27,7 @@ impl Request {
     }
 
     pub fn is_review(&self) -> bool {
-        self.system().starts_with("You review the memory")
+        ["You write the ", "You tidy the "].iter().any(|start| self.system().starts_with(start))
     }
 
     /// All the user's messages, those of the history too.
@@ -63,7 +63,7 @@ impl Request {
     }
 
     /// What a review is asked about.
-    pub fn sheet(&self) -> Value {
+    pub fn page(&self) -> Value {
         serde_json::from_str(&self.prompts()).expect("a review's prompt is JSON")
     }
 }
@@ -89,11 +89,11 @@ pub struct MockModel {
     state: Arc<Mutex<State>>,
 }
 
-/// Approves every fact on a review's sheet.
+/// Approves every fact on a job's page.
 pub fn approval(request: &Request) -> Value {
-    let sheet = request.sheet();
+    let page = request.page();
     let facts =
-        sheet["messages"].as_array().into_iter().flatten().filter_map(|message| message["facts"].as_array()).flatten();
+        page["messages"].as_array().into_iter().flatten().filter_map(|message| message["facts"].as_array()).flatten();
     json!({"verdicts": Vec::from_iter(facts.map(|fact| json!({"fact": fact["id"], "verdict": "approve"})))})
 }
 

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use crate::engine::Engine;
 
 pub(crate) use check::{check, guard_if_due, guard_in_passing, inspect, repair, troubles};
-pub(crate) use scrub::{finish_upgrade, forget};
+pub(crate) use scrub::{finish_upgrade, forget, scrubbed};
 
 /// The file lock that covers a check, a backup and the erasing of bytes.
 const UPKEEP: &str = "upkeep";

@@ -63,6 +63,14 @@ pub(super) fn renew_terms(store: &Store) -> Result<()> {
     }
 }
 
+/// After a model's reply, which may have pointed out a secret. A failure shows in `status`, and is tried again.
+pub(crate) fn scrubbed<T>(store: &Store, outcome: T, now: Timestamp) -> T {
+    if let Err(error) = scrub_if_due(store, now) {
+        store.health.note(Area::Guardian, &error);
+    }
+    outcome
+}
+
 /// False if nothing was due.
 pub(super) fn scrub_if_due(store: &Store, now: Timestamp) -> Result<bool> {
     Ok(store.read_whole(is_due)? && scrub(store, &FileLock::wait(&store.path, UPKEEP)?, now)?)

@@ -1,8 +1,10 @@
 //! Reading what is known.
 
 use anyhow::Result;
-use causeway_core::{Error, Status};
-use causeway_wire::{FactList, Facts, Get, History, List, ProfileOf, RecordKind};
+use causeway_core::{Error, FactId, Status};
+use causeway_wire::{
+    EntityList, FactList, Facts, Get, History, List, ListEntities, MergeEntities, PartEntity, ProfileOf, RecordKind,
+};
 
 use crate::{
     App,
@@ -31,7 +33,15 @@ pub enum Command {
     Completed(Filter),
     /// List open commitments
     Next(Filter),
-    /// Show the stable facts about each person, company and project
+    /// List the people, pets, projects, places and things that facts are about
+    Entities,
+    /// Make one entity another name of a second
+    #[command(after_help = "Example:\n  causeway merge mum Carol")]
+    Merge { name: String, into: String },
+    /// Make an entity of its own of an alias, or of some facts about a namesake
+    #[command(after_help = "Examples:\n  causeway part \"my boss\"\n  causeway part Sam f-0123456789abcd")]
+    Part { name: String, facts: Vec<FactId> },
+    /// Show the lasting facts about each person, pet, project, place and thing
     Profile {
         /// Only this one
         subject: Vec<String>,
@@ -54,7 +64,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Filter {
-    /// Only about this person, company or project, or with this tag
+    /// Only about this person or thing, by any of its names, or with this tag
     #[arg(long, visible_alias = "tag", value_name = "NAME")]
     subject: Option<String>,
     #[command(flatten)]
@@ -77,6 +87,8 @@ impl Command {
             show_facts(app, &app.ask(Facts { subject, since, until, limit, ..request })?)
         };
         let listed = |filter, list| filtered(filter, Facts { list: Some(list), ..Facts::default() });
+        let entities =
+            |list: EntityList| app.show_list(&list, list.entities.is_empty(), || render.entities(&list.entities));
         match self {
             Self::Facts { status, kind, filter } => {
                 filtered(filter, Facts { status: Some(status), kind, ..Facts::default() })
@@ -85,6 +97,9 @@ impl Command {
             Self::Learned(filter) => listed(filter, List::Learned),
             Self::Completed(filter) => listed(filter, List::Completed),
             Self::Next(filter) => listed(filter, List::Next),
+            Self::Entities => entities(app.ask(ListEntities {})?),
+            Self::Merge { name, into } => entities(app.ask(MergeEntities { name, into })?),
+            Self::Part { name, facts } => entities(app.ask(PartEntity { name, facts })?),
             Self::Profile { subject } => {
                 let found = app.ask(ProfileOf { subject: Some(subject.join(" ")).filter(|name| !name.is_empty()) })?;
                 app.show_list(&found, found.profiles.is_empty(), || render.profile(&found.profiles))

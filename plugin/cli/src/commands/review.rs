@@ -7,9 +7,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use causeway::LentReview;
-use causeway_core::{AtPath, Error, Moment, day_of, text};
+use causeway_core::{AtPath, Error, MessageId, Moment, day_of, text};
 use causeway_wire::{
-    Answer, ApplyReply, CommitVerdicts, Estimate, GetStatus, ListWaiting, Listing, Ran, ReviewRun, Reviewed,
+    Answer, ApplyReply, CommitVerdicts, Estimate, GetStatus, ListWaiting, Listing, Past, Ran, ReadPast, ReviewRun,
+    Reviewed,
 };
 use serde_json::{Value, json};
 
@@ -17,7 +18,7 @@ use crate::{App, terminal};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Have a model check facts, add missed ones and propose links
+    /// Have a model read what was said, and write the memory
     #[command(subcommand, after_help = EXAMPLES)]
     Review(Step),
 }
@@ -34,9 +35,9 @@ pub enum Step {
         /// From this time on: 2026, 2026-03 or 2026-03-02
         #[arg(long, value_name = "DATE")]
         since: Option<Moment>,
-        /// The most messages to show
-        #[arg(long, default_value_t = 20, value_name = "N")]
-        limit: usize,
+        /// About the most messages to show [default: one job's worth]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
         /// Print them as a prompt for a model of your own
         #[arg(long)]
         prompt: bool,
@@ -45,6 +46,18 @@ pub enum Step {
     Apply {
         /// The verdicts; - reads standard input
         file: PathBuf,
+        /// Count the listed messages as read, up to this one, which `list` names
+        #[arg(long, value_name = "ID")]
+        through: Option<MessageId>,
+        /// As `list` was given it
+        #[arg(long, value_name = "DATE", requires = "through")]
+        since: Option<Moment>,
+    },
+    /// Say whether the model is to read imported and older conversations, in the background
+    Past {
+        /// With no answer, it shows the estimate
+        #[arg(value_parser = clap::builder::BoolishValueParser::new(), value_name = "yes|no")]
+        answer: Option<bool>,
     },
     /// Act on the recorded verdicts
     Commit {
@@ -74,17 +87,32 @@ impl Command {
         let Self::Review(step) = self;
         match step {
             Step::List { since, limit, prompt } => {
-                let (listing, zone) = (app.ask(ListWaiting { since, limit: Some(limit) })?, app.host()?.zone());
+                let (listing, zone) = (app.ask(ListWaiting { since, limit })?, app.host()?.zone());
+                if let Some(through) = listing.through {
+                    terminal::remark(&format!(
+                        "Apply the reply with --through {through}, so that these messages count as read."
+                    ));
+                }
                 app.show(&listing, || {
                     if prompt { format!("{}\n{}", listing.system, listing.prompt) } else { listed(&listing, zone) }
                 })
             }
-            Step::Apply { file } => {
+            Step::Past { answer } => {
+                let (past, render) = (app.ask(ReadPast { read: answer })?, app.render()?);
+                app.show(&past, || {
+                    if answer.is_none() && past.unread > 0 {
+                        format!("{}\n{ANSWERS}", question(&past))
+                    } else {
+                        render.past(&past)
+                    }
+                })
+            }
+            Step::Apply { file, through, since } => {
                 let reply = match file.as_os_str() == "-" {
                     true => decoded(std::io::stdin()).context("standard input")?,
                     false => std::fs::File::open(&file).and_then(decoded).at(&file)?,
                 };
-                let outcome = app.ask(ApplyReply { reply })?;
+                let outcome = app.ask(ApplyReply { reply, through, since })?;
                 let refusals =
                     outcome.refused.iter().map(|refusal| format!("\n  {}: {}", refusal.entry, refusal.reason));
                 app.show(&outcome, || {
@@ -111,6 +139,32 @@ impl Command {
             Step::Run { since, budget, dry_run, yes } => run(app, &ReviewRun { since, budget, dry_run }, yes),
         }
     }
+}
+
+const ANSWERS: &str = "Answer with `causeway review past yes` or `no`.";
+
+fn question(Past { unread, tokens, days, .. }: &Past) -> String {
+    format!(
+        "Your model can read {unread} messages of the past, to learn facts, people and reasons from them. They are sent to \
+         its provider, which costs about {tokens} tokens. Days that this takes under the daily cap: about {days}."
+    )
+}
+
+fn agrees(question: &str) -> Result<bool> {
+    terminal::remark(&format!("{question} [y/N]"));
+    Ok(std::io::stdin().lines().next().transpose()?.is_some_and(|answer| answer.trim().to_lowercase().starts_with('y')))
+}
+
+/// Puts the question, if the user has not answered it. With nobody at the terminal it stays open.
+pub fn ask_about_past(app: &App) -> Result<()> {
+    let past = app.ask(ReadPast { read: None })?;
+    if past.is_open && std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+        let past = app.ask(ReadPast { read: Some(agrees(&format!("{}\nHave them read?", question(&past)))?) })?;
+        terminal::remark(&app.render()?.past(&past));
+    } else if past.is_open {
+        terminal::remark(&format!("{} {ANSWERS}", question(&past)));
+    }
+    Ok(())
 }
 
 /// PowerShell's `>` writes UTF-16.
@@ -140,9 +194,15 @@ fn listed(listing: &Listing, zone: &jiff::tz::TimeZone) -> String {
     lines.join("\n")
 }
 
-fn counted(Reviewed { approved, rejected, restated, added, linked, refused, .. }: &Reviewed) -> String {
+fn counted(outcome: &Reviewed) -> String {
+    let Reviewed {
+        approved, rejected, restated, added, linked, replaced, closed, held, merged, masked, refused, ..
+    } = outcome;
+    let rarer = [("replaced", replaced), ("closed", closed), ("held", held), ("merged", merged), ("masked", masked)];
+    let rarer: String =
+        rarer.iter().filter(|(_, count)| **count > 0).map(|(name, count)| format!(", {name} {count}")).collect();
     format!(
-        "Approved {approved}, rejected {rejected}, restated {restated}, added {added}, linked {linked}. The checks refused {}.",
+        "Approved {approved}, rejected {rejected}, restated {restated}, added {added}, linked {linked}{rarer}. The checks refused {}.",
         refused.len()
     )
 }
@@ -170,16 +230,8 @@ fn run(app: &App, run: &ReviewRun, yes: bool) -> Result<()> {
         let remedy = "there is no model to ask. Use OpenClaw's with `openclaw causeway review run`, or set review.provider and review.model";
         return Err(Error::Config(remedy.into()).into());
     }
-    if estimate.jobs > 0 && !yes && std::io::stdin().is_terminal() {
-        terminal::remark("Go on? [y/N]");
-        if !std::io::stdin()
-            .lines()
-            .next()
-            .transpose()?
-            .is_some_and(|answer| answer.trim().to_lowercase().starts_with('y'))
-        {
-            return Ok(());
-        }
+    if estimate.jobs > 0 && !yes && std::io::stdin().is_terminal() && !agrees("Go on?")? {
+        return Ok(());
     }
     let bar = app.progress((estimate.messages + estimate.summaries) as u64).with_message("Reviewing");
     let ran = app.ask(LentReview(run.clone(), |job: &Value, so_far: &Ran| {

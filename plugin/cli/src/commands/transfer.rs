@@ -191,7 +191,7 @@ fn import(arguments: Arguments, app: &App) -> Result<()> {
         terminal::remark("Interrupted. What was read is stored; run the same command again for the rest.");
         return Err(Reported.into());
     }
-    Ok(())
+    if dry_run { Ok(()) } else { super::review::ask_about_past(app) }
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -60,6 +60,13 @@ impl Language {
         })
     }
 
+    /// The number that a word such as "three" or "二十" stands for.
+    pub fn count(&self, word: &str) -> Option<i16> {
+        let is_numeral = |c: char| self.dates.numbers.contains_key(&c.to_string());
+        let is_listed = self.dates.numbers.contains_key(word) || (!word.is_ascii() && word.chars().all(is_numeral));
+        self.dates.number(word).filter(|_| is_listed)
+    }
+
     /// Where a text speaks of time, habits included.
     pub fn time_phrases(&self, text: &str) -> Vec<Range<usize>> {
         let patterns = self.dates.rules.iter().map(|rule| &rule.pattern).chain([&self.dates.habit]);

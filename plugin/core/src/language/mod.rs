@@ -73,7 +73,8 @@ pub struct Cues {
     pub pretence: Pattern,
     pub hearsay: Pattern,
     pub request: Pattern,
-    pub small_talk: Pattern,
+    /// Words for whoever is spoken to.
+    pub addressee: Pattern,
     /// It leans on something outside the sentence.
     pub dangling: Pattern,
     /// A word that stands for something named before it.
@@ -81,7 +82,7 @@ pub struct Cues {
     /// A cause that reads so was cut in the wrong place.
     pub unfinished: Pattern,
     pub passing: Pattern,
-    /// Words that carry no information of their own.
+    /// The classes of words that say nothing by themselves: feelings, praise, degrees, "thing", "get" and "know".
     pub hollow: Pattern,
     /// It has the form of a statement about something.
     pub statement: Pattern,
@@ -143,8 +144,7 @@ pub struct Cues {
     pub off_record: Pattern,
     /// The user puts the assistant right.
     pub correction: Pattern,
-    /// Group `topic` is a thing that the sentence points at, or in an unspaced script its first two characters.
-    pub topic: Pattern,
+
     pub surprise: Pattern,
     pub asks_why: Pattern,
     pub asks_when: Pattern,

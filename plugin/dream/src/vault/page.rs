@@ -2,18 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use causeway_core::{Fact, Kind, Period, Relation, SubjectKind, Summary, Theme, USER, day_of, text};
+use causeway_core::{Fact, Kind, Period, Relation, SubjectKind, Summary, Theme, USER, day_of, folded};
 use causeway_recall::{Direction, walk};
 use causeway_store::Graph;
 use jiff::{civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use super::markdown::file_stem;
-use crate::topic::subject_named;
 
 pub const ARCHIVE: &str = ".archive";
-pub const FOLDERS: [&str; 10] =
-    ["people", "companies", "projects", "topics", "timeline", "events", "decisions", "lessons", "relations", "dreams"];
+pub const FOLDERS: [&str; 12] = [
+    "people",
+    "pets",
+    "companies",
+    "projects",
+    "places",
+    "topics",
+    "timeline",
+    "events",
+    "decisions",
+    "lessons",
+    "relations",
+    "dreams",
+];
 
 /// A month is named by its first day, and a subject or topic by its folded name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,10 +58,6 @@ pub fn happened(fact: &Fact, zone: &TimeZone) -> Option<Date> {
 }
 
 impl Page {
-    fn named(name: &str) -> String {
-        text::simplified(name).to_lowercase()
-    }
-
     pub fn of_summary(summary: &Summary) -> Vec<Self> {
         match summary.theme.clone() {
             // The timeline links to the diary.
@@ -63,11 +70,17 @@ impl Page {
     }
 
     /// The pages that a fact is filed on. Some of them may turn out to be empty.
-    pub fn filing(fact: &Fact, zone: &TimeZone) -> Vec<Self> {
+    pub fn filing(graph: &Graph, fact: &Fact, zone: &TimeZone) -> Vec<Self> {
         let day = day_of(fact.said(), zone);
         let mut pages =
             vec![Self::Timeline(day.first_of_month()), Self::Relations(day.first_of_month()), Self::Diary(day)];
-        pages.extend(fact.names().map(|name| Self::Subject(Self::named(name))));
+        // A page under a name that has become an alias is taken away.
+        pages.extend(
+            fact.names()
+                .map(folded)
+                .chain(graph.subjects(fact).iter().map(|subject| folded(&subject.name)))
+                .map(Self::Subject),
+        );
         pages.extend(fact.describes_user().then_some(Self::User));
         pages.extend(happened(fact, zone).map(|day| Self::Events(day.first_of_month())));
         pages.extend((fact.kind == Kind::Decision).then_some(Self::Decisions(day.year())));
@@ -81,7 +94,9 @@ impl Page {
         let replaced = graph.from(fact.id, Relation::Supersedes).into_iter().map(|(_, old)| &**old);
         let facts = chained.map(|step| &**step.fact).chain(replaced).chain([fact]);
         let pages = |fact: &Fact| {
-            Self::filing(fact, zone).into_iter().chain(graph.summaries.covering(fact.id).flat_map(Self::of_summary))
+            Self::filing(graph, fact, zone)
+                .into_iter()
+                .chain(graph.summaries.covering(fact.id).flat_map(Self::of_summary))
         };
         facts.flat_map(pages).collect()
     }
@@ -101,11 +116,19 @@ impl Page {
         Some(match self {
             Self::User => format!("people/{USER}"),
             Self::Subject(name) => {
-                let subject = subject_named(graph, name).filter(|_| name != USER)?;
+                let subject =
+                    graph.subject_named(name).filter(|subject| name != USER && folded(&subject.name) == *name)?;
+                // A thing that came up once is no more than its line in the timeline.
+                if subject.kind == SubjectKind::Thing && graph.about(name).len() < 2 {
+                    return None;
+                }
                 let folder = match subject.kind {
                     SubjectKind::Person => "people",
                     SubjectKind::Company => "companies",
                     SubjectKind::Project => "projects",
+                    SubjectKind::Pet => "pets",
+                    SubjectKind::Place => "places",
+                    SubjectKind::Thing => "topics",
                 };
                 format!("{folder}/{}", file_stem(&subject.name))
             }
@@ -114,7 +137,7 @@ impl Page {
                     .summaries
                     .of(&Theme::Topic(name.clone()))
                     .next()
-                    .filter(|summary| summary.subject.is_none())?;
+                    .filter(|summary| summary.subject.is_none() && graph.subject_named(name).is_none())?;
                 format!("topics/{}", file_stem(summary.title.as_ref()?))
             }
             Self::Timeline(day) => format!("timeline/{}", month(day)),

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use causeway_core::{Basis, Fact, Kind, LEXICON, Language, Period, Relation, Role, Summary, day_of, text};
+use causeway_core::{Basis, Fact, Kind, LEXICON, Language, Period, Relation, Role, Summary, day_of, folded, text};
 use causeway_recall::{Direction, walk};
 use causeway_store::Graph;
 use jiff::{civil::Date, tz::TimeZone};
@@ -14,6 +14,7 @@ use super::{
 
 const MOST_IN_DIAGRAM: usize = 10;
 const LONGEST_TITLE: usize = 70;
+const LONGEST_QUOTE: usize = 160;
 
 pub struct PageText<'a> {
     pub graph: &'a Graph,
@@ -81,7 +82,7 @@ impl<'a> PageText<'a> {
 
     /// A link to the page of a person, company or project.
     fn subject_link(&mut self, name: &str) -> Option<String> {
-        let (graph, page) = (self.graph, Page::Subject(text::simplified(name).to_lowercase()));
+        let (graph, page) = (self.graph, Page::Subject(folded(name)));
         let link = || Some(format!("[[{}|{}]]", page.home(graph)?, tame(name)));
         (page != *self.page).then(|| self.links.entry(name.into()).or_insert_with(link).clone()).flatten()
     }
@@ -89,7 +90,10 @@ impl<'a> PageText<'a> {
     /// Its words, then when it was said, whom it is about, what to know before believing it, and its id.
     pub fn fact(&mut self, fact: &Arc<Fact>) {
         let is_own_page = matches!(self.page, Page::Subject(name) if *name == fact.speaker.to_lowercase());
-        let is_unnamed = LEXICON.is_user(&fact.speaker) || is_own_page || fact.role == Role::Observer;
+        let is_unnamed = LEXICON.is_user(&fact.speaker)
+            || is_own_page
+            || fact.role == Role::Observer
+            || (fact.is_written() && fact.role == Role::User);
         let speaker = if fact.role == Role::Assistant { self.language.label("agent") } else { &fact.speaker };
         let mut line = if is_unnamed { String::new() } else { format!("**{}:** ", escape(speaker)) };
         line += &escape(&fact.text);
@@ -97,18 +101,28 @@ impl<'a> PageText<'a> {
         let day = day_of(fact.said(), self.zone);
         let is_under_its_day = matches!(self.page, Page::Timeline(_)) || *self.page == Page::Diary(day);
         let mut notes = Vec::from_iter((!is_under_its_day).then(|| day_link(day)));
-        notes.extend(fact.names().filter(|&name| name != fact.speaker).filter_map(|name| self.subject_link(name)));
+        let subjects =
+            self.graph.subjects(fact).into_iter().filter(|subject| subject.name != fact.speaker || fact.is_written());
+        notes.extend(subjects.filter_map(|subject| self.subject_link(&subject.name)));
         let fate = self.graph.successor(fact.id).filter(|_| !fact.is_current()).map(|next| {
             let label = if fact.kind == Kind::Commitment && !next.kind.lasts() { "done" } else { "replaced" };
             self.language.phrase(label, &[&day_of(next.said(), self.zone)])
         });
+        let closed = fact.grounds.closed.as_ref().filter(|_| !fact.is_current());
+        let fate = fate.or(closed
+            .map(|closed| format!("{} {}", self.language.label(closed.how.label()), day_of(closed.time, self.zone))));
+        let fate = fate.or(fact.until.map(|until| self.language.phrase("until", &[&until])));
         let due = fact.when.filter(|_| fact.kind == Kind::Commitment && fact.is_current());
         let due = due.map(|due| self.language.phrase("due", &[&span(due)]));
         // "Last Friday" means little a year on.
         let past =
             fact.when.filter(|when| !fact.kind.lasts() && when.last < day && !matches!(self.page, Page::Events(_)));
         let past = past.map(|when| self.language.phrase("happened", &[&span(when)]));
-        let guess = (fact.basis == Basis::Inferred).then(|| self.language.label("inferred").to_owned());
+        let quotes =
+            Vec::from_iter(fact.quotes().map(|quote| format!("“{}”", escape(&text::clip(quote, LONGEST_QUOTE)))))
+                .join(" ");
+        let guess = (fact.basis == Basis::Inferred)
+            .then(|| if fact.is_written() { quotes } else { self.language.label("inferred").to_owned() });
         notes.extend([past, fate, due, guess].into_iter().flatten().map(|note| format!("_{note}_")));
         line.extend(notes.iter().flat_map(|note| [" · ", note]));
         self.item(0, &format!("{line} ^{}", fact.id));

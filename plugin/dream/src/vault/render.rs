@@ -16,7 +16,7 @@ use super::{
     page::{ARCHIVE, FOLDERS, Page, happened},
     page_text::{PageText, day_link, span},
 };
-use crate::{temperature::Warmth, topic::subject_named};
+use crate::temperature::Warmth;
 
 /// Of a subject's facts, the newest. The timeline has them all.
 const MOST_CURRENT: usize = 300;
@@ -52,15 +52,30 @@ impl Renderer {
         match page {
             Page::User => {
                 out.heading(1, label("you"));
-                let kinds = [Kind::Fact, Kind::Preference, Kind::Rule, Kind::Change, Kind::Decision, Kind::Event];
+                let kinds = [
+                    Kind::Fact,
+                    Kind::Preference,
+                    Kind::Rule,
+                    Kind::Change,
+                    Kind::Decision,
+                    Kind::Event,
+                    Kind::Problem,
+                    Kind::Lesson,
+                    Kind::Commitment,
+                ];
                 let of_kind = |kind| {
                     graph.under(&Lookup::Kind(kind)).rev().filter(|fact| fact.describes_user()).take(MOST_CURRENT)
                 };
                 profile(out, kinds.into_iter().flat_map(of_kind).collect(), Theme::User);
             }
             Page::Subject(name) => {
-                out.heading(1, escape(subject_named(&graph, name).map_or(name, |subject| &subject.name)));
-                let facts = graph.under(&Lookup::name(name)).rev().take(MOST_CURRENT * 3);
+                out.heading(1, escape(&graph.subject_named(name).map_or(name.clone(), |subject| subject.name)));
+                let aliases =
+                    graph.entities.find(name).map(|entity| entity.aliases).filter(|aliases| !aliases.is_empty());
+                aliases.into_iter().for_each(|aliases| {
+                    out.paragraph(self.language.phrase("aliases", &[&escape(&aliases.join(", "))]))
+                });
+                let facts = graph.about(name).into_iter().rev().take(MOST_CURRENT * 3);
                 profile(out, facts.collect(), Theme::Topic(name.clone()));
             }
             Page::Topic(name) => {
@@ -137,15 +152,15 @@ fn profile(out: &mut PageText, mut facts: Vec<&Arc<Fact>>, theme: Theme) {
         Kind::Commitment => "commitments",
         Kind::Decision => "decisions",
         Kind::Lesson => "lessons",
-        Kind::Event | Kind::Problem | Kind::Change if fact.key.is_none() => "events",
+        Kind::Preference if fact.is_written() => "preferences",
+        Kind::Event | Kind::Problem | Kind::Change if fact.key.is_none() && fact.weight != Some(3) => "events",
         _ => "current",
     };
-    for name in ["current", "rules", "decisions", "commitments", "lessons", "events", "history"] {
+    for name in ["current", "preferences", "rules", "decisions", "commitments", "lessons", "events", "history"] {
         out.section(name);
         let mut listed = facts.iter().filter(|fact| section_of(fact) == name);
         for fact in listed.by_ref().take(if name == "current" { MOST_CURRENT } else { MOST_PAST }) {
-            out.fact(fact);
-            out.graph.successor(fact.id).into_iter().for_each(|next| out.aside("replaced_by", next));
+            out.fact_in_context(fact);
         }
         if let Some(next) = listed.next() {
             out.paragraph(out.language.phrase("earlier", &[&day_link(day_of(next.said(), out.zone))]));

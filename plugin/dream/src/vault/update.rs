@@ -124,7 +124,9 @@ impl<'a> Update<'a> {
             self.pages.keys().cloned().chain([Page::Attention, Page::Briefing, Page::Index]).collect();
         self.store.read(self.scope, |reader| {
             let facts: Vec<_> = reader.graph()?.all().filter(|fact| fact.is_committed()).cloned().collect();
-            pages.extend(facts.iter().flat_map(|fact| Page::filing(fact, reader.zone)));
+            for fact in &facts {
+                pages.extend(Page::filing(&*reader.graph()?, fact, reader.zone));
+            }
             pages.extend(reader.graph()?.summaries.all().flat_map(Page::of_summary));
             pages.extend(observed_on(reader, Timestamp::MIN)?);
             Ok(pages)

@@ -35,8 +35,13 @@ fn current(said: &[&str], order: impl Iterator<Item = usize>) -> Vec<String> {
         inbox.ingest(&owner, Ingest { messages: vec![given], source: None }).unwrap();
         extract_some(store).unwrap();
     }
-    let facts =
-        causeway_recall::facts(store, &owner, &Facts { status: Some(Status::Current), ..Facts::default() }).unwrap();
+    let facts = causeway_recall::facts(
+        store,
+        &owner,
+        &Facts { status: Some(Status::Current), ..Facts::default() },
+        jiff::Timestamp::MAX,
+    )
+    .unwrap();
     facts.facts.iter().map(|fact| fact.quote.clone()).collect()
 }
 

@@ -33,7 +33,7 @@ fn revived<'a>(graph: &'a Graph, going: &[&'a Arc<Fact>]) -> BTreeSet<String> {
         for (_, old) in graph.from(fact.id, Relation::Supersedes).into_iter().filter(|(_, old)| seen.insert(old.id)) {
             if gone.contains(&old.id) || !graph.to(old.id, Relation::Corrects).is_empty() {
                 open.push(old);
-            } else if old.status == Status::Superseded {
+            } else if old.status == Status::Superseded && old.grounds.closed.is_none() {
                 found.insert(text::one_line(&old.text));
             }
         }
@@ -104,7 +104,7 @@ pub(super) fn foresee(outcome: &mut Forgotten, reader: &Reader, messages: &[Mess
     // One that was also said in another turn stays, unless that turn only amended it.
     let goes = |fact: &&Arc<Fact>| {
         let left = fact.sources().filter(|id| !erased.contains(id)).count();
-        left <= usize::from(doomed[&fact.id])
+        left <= usize::from(doomed[&fact.id]) || fact.is_written()
     };
     let mut going: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id)).filter(goes).collect();
     going.sort_by_key(|fact| (!fact.pinned, fact.kind != Kind::Rule, fact.said()));
@@ -119,6 +119,13 @@ pub(super) fn foresee(outcome: &mut Forgotten, reader: &Reader, messages: &[Mess
         format!("{mark}{}", text::one_line(&fact.text))
     };
     outcome.lost_facts = going.iter().map(line).collect();
-    outcome.revived = revived(&graph, &going).into_iter().collect();
+    let closed = erased.iter().map(|&id| reader.facts_citing(id)).collect::<Result<Vec<_>>>()?.concat();
+    let closed = closed.iter().filter(|id| !doomed.contains_key(id)).filter_map(|&id| graph.get(id));
+    let reopened = closed.filter(|fact| {
+        fact.grounds.closer().is_some_and(|id| erased.contains(&id)) && graph.successor(fact.id).is_none()
+    });
+    let mut revived = revived(&graph, &going);
+    revived.extend(reopened.map(|fact| text::one_line(&fact.text)));
+    outcome.revived = revived.into_iter().collect();
     Ok(())
 }

@@ -80,7 +80,7 @@ fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice:
         Voice::Told => (kind.unwrap_or(Kind::Fact), 1.0),
         Voice::User if is_worth_keeping(clause, kind, reason.as_ref()) => (kind.unwrap_or(Kind::Fact), USER_CONFIDENCE),
         Voice::Assistant | Voice::AssistantWithTools
-            if cues.report.is_match(&clause.plain) && substance(clause) >= 2 && !is_chore(clause, voice) =>
+            if cues.report.is_match(&clause.plain) && content_words(clause) >= 2 && !is_chore(clause, voice) =>
         {
             (kind.filter(|&kind| kind == Kind::Change).unwrap_or(Kind::Event), ASSISTANT_CONFIDENCE)
         }
@@ -94,31 +94,26 @@ fn judge(clause: &Clause, reason: Option<structure::Reason>, today: Date, voice:
 
 /// "Updated your number" only says that the assistant has listened. Work for the user takes tools, and names something.
 fn is_chore(clause: &Clause, voice: Voice) -> bool {
-    let (cues, plain) = (&clause.language.cues, &clause.plain);
-    let names_something = cues.number.is_match(plain) || cues.name.find_iter(plain).any(|name| name.start() > 0);
-    cues.chore.is_match(plain) && !(voice == Voice::AssistantWithTools && names_something)
+    clause.language.cues.chore.is_match(&clause.plain)
+        && !(voice == Voice::AssistantWithTools && names_something(clause))
 }
 
 /// Whether it would mean something to a reader who sees it alone, months later.
 fn is_worth_keeping(clause: &Clause, kind: Option<Kind>, reason: Option<&structure::Reason>) -> bool {
     let (cues, plain) = (&clause.language.cues, &clause.plain);
     match kind {
-        Some(Kind::Rule) => return substance(clause) >= 1,
-        Some(Kind::Lesson) => return substance(clause) >= 3,
+        Some(Kind::Rule) => return content_words(clause) >= 1,
+        Some(Kind::Lesson) => return content_words(clause) >= 3,
         _ => {}
     }
     let is_declared = matches!(kind, Some(Kind::Decision | Kind::Commitment | Kind::Problem | Kind::Change));
     let is_statement = cues.statement.is_match(plain) || is_plain_account(clause);
     let is_request = cues.request.is_match(plain) && !matches!(kind, Some(Kind::Decision | Kind::Commitment));
-    let needed = if matches!(kind, None | Some(Kind::Fact | Kind::Preference)) || clause.has_date() { 1 } else { 2 };
     (is_statement || is_declared || reason.is_some())
         && !is_request
-        && !cues.small_talk.is_match(plain)
-        && !cues.dangling.is_match(clause.undated())
         && !cues.passing.is_match(plain)
-        && !leans_on_pronoun(clause)
-        && substance(clause) >= needed
-        && (is_declared || clause.has_date() || !is_vague(clause, kind))
+        && stands_alone(clause)
+        && has_substance(clause, kind)
 }
 
 /// Remarks on the world have the same form as news of it, so an account must be all substance.
@@ -126,25 +121,43 @@ fn is_plain_account(clause: &Clause) -> bool {
     let (cues, plain) = (&clause.language.cues, &clause.plain);
     // It takes about two characters of an unspaced script to say what one word says.
     let needed = if plain.contains(text::is_unspaced) { 4 } else { 2 };
-    cues.account.is_match(plain) && !cues.hollow.is_match(plain) && substance(clause) >= needed
+    cues.account.is_match(plain) && !cues.hollow.is_match(plain) && content_words(clause) >= needed
 }
 
-/// A pronoun comes before anything that it could stand for.
-fn leans_on_pronoun(clause: &Clause) -> bool {
-    let cues = &clause.language.cues;
-    cues.pronoun.find(&clause.plain).map(|pronoun| &clause.plain[..pronoun.start()]).is_some_and(|before| {
+/// It points neither at whoever is spoken to, nor at something outside the sentence.
+fn stands_alone(clause: &Clause) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    let leans_on_pronoun = cues.pronoun.find(plain).map(|pronoun| &plain[..pronoun.start()]).is_some_and(|before| {
         text::gist(before).len() <= 1 || text::gist(&cues.hollow.replace_all(before, " ")).is_empty()
-    })
+    });
+    !(leans_on_pronoun || cues.addressee.is_match(plain) || cues.dangling.is_match(clause.undated()))
 }
 
-/// Half of its words are hollow. A preference needs two of them, as in "I really like tea".
-fn is_vague(clause: &Clause, kind: Option<Kind>) -> bool {
-    let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count();
-    hollow >= substance(clause).max(if kind == Some(Kind::Preference) { 3 } else { 2 })
+/// A sentence with a name, a number or a date has substance. In any other, each hollow word takes two content words
+/// to outweigh it, apart from those that give the sentence its kind: "really like", "decided", "need".
+fn has_substance(clause: &Clause, kind: Option<Kind>) -> bool {
+    let (least, free) = match kind {
+        None | Some(Kind::Fact) => (1, 0),
+        Some(Kind::Preference) => (1, 2),
+        Some(Kind::Event) => (2, 0),
+        _ => (2, 1),
+    };
+    let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count().saturating_sub(free);
+    let needed = match () {
+        () if clause.has_date() => 1,
+        () if names_something(clause) => least,
+        () => least + 2 * hollow,
+    };
+    content_words(clause) >= needed
+}
+
+fn names_something(clause: &Clause) -> bool {
+    let (cues, plain) = (&clause.language.cues, &clause.plain);
+    cues.number.is_match(plain) || cues.name.find_iter(plain).any(|name| name.start() > 0 && name.len() > 1)
 }
 
 /// How many of its words carry information.
-fn substance(clause: &Clause) -> usize {
+fn content_words(clause: &Clause) -> usize {
     text::gist(&clause.language.cues.hollow.replace_all(&clause.plain, " ")).len()
 }
 
@@ -186,6 +199,19 @@ pub fn is_worded_by(note: &str, prompt: &str) -> bool {
     let is_set = |rule: &Gist| set.iter().any(|own| own.negated == rule.negated && rule.terms.is_subset(&own.terms));
     text::gist(note).is_subset(&text::gist(&format!("{prompt} {}", LEXICON.user_names())))
         && rules(note, Voice::Told).iter().all(is_set)
+}
+
+/// Whether a note sets a rule in words that the user typed. It may put "always" or "never" for the user's own way of saying so.
+pub fn saves_users_rule(note: &str, prompt: &str) -> bool {
+    let (notes, clauses) = (statements(note, Date::ZERO, Voice::Told), clauses::of(prompt));
+    let typed: Vec<_> =
+        clauses.iter().filter(|clause| !clause.is_borrowed).map(|clause| Gist::of(clause.quote)).collect();
+    let is_typed = |rule: &Statement| {
+        let own = Gist::of(&rule.text);
+        let says_it = |said: &Gist| said.negated == own.negated && own.terms.is_subset(&said.terms);
+        rule.kind == Kind::Rule && !own.terms.is_empty() && typed.iter().any(says_it)
+    };
+    text::width(prompt) <= LONGEST_SENTENCE * 2 && !notes.is_empty() && notes.iter().all(is_typed)
 }
 
 /// A candidate fact, with what follows from who said it and where.

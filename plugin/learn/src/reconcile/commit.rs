@@ -6,7 +6,11 @@ use causeway_core::{Basis, CONFIDENT, Fact, FactId, Kind, Language, Link, Relati
 use causeway_store::{FactWriter, Graph, Lookup, Reader};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{chain, claim::Claim};
+use super::{
+    chain,
+    claim::Claim,
+    written::{overlap, quotes, span},
+};
 
 /// How many facts with shared words a new one is compared with.
 const COMPARED: usize = 12;
@@ -22,6 +26,31 @@ pub(super) fn propose(writer: &FactWriter, fact: Fact) -> Result<FactId> {
         return writer.put_fact(&fact).map(|()| fact.id);
     }
     commit(writer, fact)
+}
+
+/// Whether a model has written a fact of a claim's words, or the user has corrected them.
+pub(super) fn is_overruled(reader: &Reader, fact: &Fact) -> Result<bool> {
+    let id = fact.evidence[0].message;
+    let (vetoes, citing, graph) = (reader.vetoes(id)?, reader.facts_citing(id)?, reader.graph()?);
+    let written: Vec<_> = citing
+        .iter()
+        .filter_map(|&id| graph.get(id))
+        .filter(|other| other.is_written() && other.is_committed())
+        .collect();
+    if vetoes.is_empty() && written.is_empty() {
+        return Ok(false);
+    }
+    Ok(reader.message(id)?.is_some_and(|message| {
+        let is_vetoed = span(&message, &fact.quote).is_some_and(|own| vetoes.iter().any(|veto| overlap(veto, &own)));
+        is_vetoed || written.iter().any(|other| quotes(other, &message, &fact.quote))
+    }))
+}
+
+/// The user has found a fact wrong, so its words must not give it again.
+pub(super) fn veto(writer: &FactWriter, fact: &Fact) -> Result<()> {
+    let messages = writer.messages(fact.sources())?;
+    let mut spans = messages.iter().filter_map(|message| Some((message.id, span(message, &fact.quote)?)));
+    spans.try_for_each(|(message, span)| writer.veto(message, span))
 }
 
 /// The committed facts that could be about the same thing.
@@ -46,7 +75,10 @@ pub(super) fn commit(writer: &FactWriter, mut fact: Fact) -> Result<FactId> {
     let claim = Claim::of(&fact);
 
     let graph = writer.graph()?;
-    let stands = |other: &Fact| graph.successor(other.id).is_none_or(|next| next.said() > fact.said());
+    let stands = |other: &Fact| {
+        let closed = other.grounds.closed.as_ref().map(|closed| closed.time);
+        graph.successor(other.id).map(|next| next.said()).into_iter().chain(closed).all(|end| end > fact.said())
+    };
     let intervenes = |old: &Claim| {
         others
             .iter()
@@ -84,7 +116,7 @@ pub(super) fn commit(writer: &FactWriter, mut fact: Fact) -> Result<FactId> {
 /// A model's wording is a guess unless the speaker marked the sentence as a correction.
 fn is_guess(fact: &Fact) -> bool {
     let is_correction = Language::of(&fact.quote).cues.revision.is_match(&text::simplified(&fact.quote));
-    fact.basis == Basis::Inferred && !is_correction
+    fact.basis == Basis::Inferred && !is_correction && !fact.is_written()
 }
 
 fn reinforce(writer: &FactWriter, old: &Fact, repeat: &Fact) -> Result<FactId> {
@@ -176,8 +208,12 @@ pub(super) fn release(writer: &FactWriter, id: FactId) -> Result<()> {
 /// Judges a superseded fact again after the one that replaced it has gone.
 pub(super) fn revive(writer: &FactWriter, id: FactId) -> Result<()> {
     let graph = writer.graph()?;
-    let orphan =
-        graph.get(id).filter(|fact| fact.status == Status::Superseded && graph.successor(id).is_none()).cloned();
+    let orphan = graph
+        .get(id)
+        .filter(|fact| {
+            fact.status == Status::Superseded && graph.successor(id).is_none() && fact.grounds.closed.is_none()
+        })
+        .cloned();
     drop(graph);
     let Some(fact) = orphan.map(|fact| Fact { status: Status::Current, ..Fact::clone(&fact) }) else { return Ok(()) };
     writer.put_fact(&fact)?;

@@ -5,7 +5,8 @@ use causeway_store::FactWriter;
 
 use super::{
     claim::Claim,
-    commit::{held_against, reject, supersede},
+    commit::{held_against, reject, supersede, veto},
+    written,
 };
 
 /// Returns the side that is kept, then its rivals.
@@ -39,9 +40,11 @@ pub(super) fn resolve(writer: &FactWriter, keep: FactId, both: bool) -> Result<V
                 writer.put_link(&Link { relation: Relation::Relates, inferred: false, ..link.clone() })?;
                 writer.put_fact(&Fact { status: Status::Current, ..Fact::clone(rival) })?;
             }
-            (false, Status::Held) => reject(writer, rival)?,
+            (false, Status::Held) => veto(writer, rival).and_then(|()| reject(writer, rival))?,
             (false, _) => supersede(writer, &kept, rival.id)?,
         }
     }
+    // It may also have been waiting to replace others.
+    written::settle(writer, keep)?;
     Ok([kept.id].into_iter().chain(rivals.iter().map(|(_, rival)| rival.id)).collect())
 }

@@ -9,7 +9,7 @@ use causeway_store::{FactWriter, Reader};
 use super::{
     chain,
     claim::Claim,
-    commit::{related, supersede},
+    commit::{related, supersede, veto},
 };
 
 /// What the correction does not say anew is as it was.
@@ -25,6 +25,10 @@ fn inherit(reader: &Reader, mut new: Fact, old: &Fact) -> Fact {
         let value = new.text.split_once(": ").map_or(new.text.as_str(), |(_, value)| value).to_owned();
         (new.statement.key, new.statement.value) = (old.key.clone(), Some(value));
     }
+    let words = text::gist(&new.text);
+    new.statement.about =
+        old.about.iter().filter(|mention| text::gist(&mention.name).is_subset(&words)).cloned().collect();
+    (new.statement.weight, new.statement.until) = (old.weight, old.until.filter(|_| times == old_times));
     Fact { status: Status::Current, pinned: old.pinned, ..new }
 }
 
@@ -32,6 +36,7 @@ fn inherit(reader: &Reader, mut new: Fact, old: &Fact) -> Fact {
 pub(super) fn correct(writer: &FactWriter, new: Fact, old: &Fact) -> Result<()> {
     let (had_key, new) = (new.key.is_some(), inherit(writer, new, old));
     writer.put_fact(&new)?;
+    veto(writer, old)?;
     if !had_key && new.key.as_ref().is_some_and(|key| !text::gist(key).is_subset(&text::gist(&new.text))) {
         writer.put_link(&Link::new(&new, Relation::Amends, old, 1.0))?;
     }

@@ -6,29 +6,58 @@ use std::{
 };
 
 use causeway_core::{
-    Basis, COMPLETED, Fact, FactId, Link, Message, MessageId, Relation, Result, Statement, day_of, text,
+    Basis, COMPLETED, Fact, FactId, Link, Message, MessageId, Relation, Result, Statement, day_of,
+    text::{self, Term},
 };
 use causeway_store::{FactWriter, Reader};
 
 use super::{
     chain,
     commit::{reject, release, revive},
+    written,
 };
 use crate::grammar::{Voice, candidate, statements};
 
 /// What does not depend on a fact's wording, and so outlives the loss of one of its messages.
 const OF_STATUS: [Relation; 4] = [Relation::Supersedes, Relation::Corrects, Relation::Amends, Relation::Conflicts];
 
-/// The facts that rest on some messages, and those that took their words from one that rests on no other.
-/// The latter are marked true.
-pub(crate) fn doomed(reader: &Reader, erased: &BTreeSet<MessageId>) -> Result<BTreeMap<FactId, bool>> {
-    let mut doomed = BTreeMap::new();
-    for &message in erased {
-        doomed.extend(reader.facts_citing(message)?.into_iter().map(|id| (id, false)));
+fn touched(reader: &Reader, erased: &BTreeSet<MessageId>) -> Result<BTreeSet<FactId>> {
+    let each = erased.iter().map(|&message| reader.facts_citing(message));
+    Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// Whether a fact's text and quote have nothing from these messages.
+fn outlives(fact: &Fact, erased: &BTreeSet<MessageId>) -> bool {
+    let mut own = if fact.is_written() { fact.grounds.derived.clone() } else { fact.sources().collect() };
+    own.retain(|id| erased.contains(id));
+    own.is_empty()
+}
+
+/// A fact without what it has from these messages: repeats, cues, aliases, and the words that closed it.
+fn without(fact: &Fact, erased: &BTreeSet<MessageId>, words: &BTreeSet<Term>) -> Fact {
+    let mut fact = fact.clone();
+    if fact.grounds.hinted.iter().any(|id| erased.contains(id)) {
+        written::strip(&mut fact, words);
     }
-    let graph = reader.graph()?;
-    let is_lost =
-        |id: &FactId| graph.get(*id).is_some_and(|fact| fact.sources().all(|source| erased.contains(&source)));
+    fact.evidence.retain(|evidence| !erased.contains(&evidence.message));
+    fact.grounds.hinted.retain(|id| !erased.contains(id));
+    fact.grounds.closed =
+        fact.grounds.closed.clone().filter(|_| fact.grounds.closer().is_none_or(|id| !erased.contains(&id)));
+    fact
+}
+
+/// The facts that rest on some messages. Those that took words from them, at first or second hand, are marked true.
+pub(crate) fn doomed(reader: &Reader, erased: &BTreeSet<MessageId>) -> Result<BTreeMap<FactId, bool>> {
+    let (mut doomed, graph) = (BTreeMap::new(), reader.graph()?);
+    for id in touched(reader, erased)? {
+        let is_derived = graph.get(id).is_some_and(|fact| fact.grounds.derived.iter().any(|id| erased.contains(id)));
+        if is_derived || !graph.get(id).is_some_and(|fact| outlives(fact, erased)) {
+            doomed.insert(id, is_derived);
+        }
+    }
+    let is_lost = |id: &FactId| {
+        doomed[id] || graph.get(*id).is_some_and(|fact| fact.sources().all(|source| erased.contains(&source)))
+    };
     let mut open: Vec<_> = doomed.keys().copied().filter(is_lost).collect();
     while let Some(id) = open.pop() {
         for (_, amended) in graph.to(id, Relation::Amends) {
@@ -41,7 +70,7 @@ pub(crate) fn doomed(reader: &Reader, erased: &BTreeSet<MessageId>) -> Result<BT
 /// A fact in the words of one message alone, if that says it.
 fn as_said_in(reader: &Reader, old: &Fact, message: &Message, is_borrowed: bool) -> Option<Fact> {
     if message.text.contains(&old.quote) && !is_borrowed {
-        let mut statement = old.statement.clone();
+        let mut statement = Statement { cues: Vec::new(), about: Vec::new(), ..old.statement.clone() };
         statement.tags.retain(|tag| tag == COMPLETED || message.text.contains(tag));
         return Some(Fact::new(statement, old.basis, message));
     }
@@ -61,7 +90,11 @@ fn refound(writer: &FactWriter, old: &Fact, erased: &BTreeSet<MessageId>, is_bor
         let Some(message) = writer.message(evidence.message)? else { continue };
         if let Some(found) = as_said_in(writer, old, &message, is_borrowed) {
             let Fact { id, status, pinned, verdict, .. } = *old;
-            let fact = Fact { id, status, pinned, verdict, evidence: left[place..].to_vec(), ..found };
+            let mut fact = Fact { id, status, pinned, verdict, evidence: left[place..].to_vec(), ..found };
+            fact.grounds.closed = without(old, erased, &BTreeSet::new()).grounds.closed;
+            if old.is_written() {
+                fact.verdict = None;
+            }
             writer.put_fact(&fact)?;
             return if fact.is_committed() { chain::link(writer, &fact) } else { Ok(()) };
         }
@@ -80,7 +113,16 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
     let links: Vec<_> = facts.iter().flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
     let related = |fact: &Arc<Fact>| graph.from(fact.id, Relation::Relates).into_iter().map(|(_, other)| other.id);
     let bereft: Vec<_> = facts.iter().flat_map(related).collect();
+    let others = touched(writer, &erased)?.into_iter().filter(|id| !doomed.contains_key(id));
+    let others: Vec<_> = others.filter_map(|id| graph.get(id).cloned()).collect();
     drop(graph);
+    let words = BTreeSet::from_iter(
+        writer.messages(messages.iter().copied())?.iter().flat_map(|message| text::gist(&message.text)),
+    );
+    for fact in &others {
+        writer.put_fact(&without(fact, &erased, &words))?;
+        writer.withdraw_summaries(fact.id)?;
+    }
     bereft.into_iter().try_for_each(|id| writer.redream(id))?;
     doomed.keys().try_for_each(|&id| writer.delete_fact(id))?;
     messages.iter().try_for_each(|&id| writer.delete_message(id))?;
@@ -111,5 +153,15 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
     }
     of(Relation::Supersedes).try_for_each(|link| revive(writer, link.to))?;
     of(Relation::Conflicts).flat_map(|link| [link.from, link.to]).try_for_each(|id| release(writer, id))?;
+    let reopened =
+        others.iter().chain(&facts).filter(|fact| fact.grounds.closer().is_some_and(|id| erased.contains(&id)));
+    reopened.into_iter().try_for_each(|fact| revive(writer, fact.id))?;
+    // What is left of a written fact's messages may still say something.
+    let cited = facts
+        .iter()
+        .filter(|fact| fact.is_written())
+        .flat_map(|fact| fact.sources().chain(fact.grounds.also.iter().map(|also| also.message)));
+    BTreeSet::from_iter(cited).difference(&erased).try_for_each(|&message| writer.reread(message))?;
+    writer.withdraw_unnamed_summaries()?;
     Ok(doomed.into_keys().collect())
 }

@@ -5,7 +5,7 @@ use causeway_store::FactWriter;
 
 use super::{
     commit::{commit, reject},
-    mask,
+    mask, written,
 };
 
 pub(super) fn record(writer: &FactWriter, id: FactId, verdict: Verdict, restated: Option<Statement>) -> Result<()> {
@@ -27,8 +27,14 @@ pub(super) fn act(writer: &FactWriter, id: FactId) -> Result<Option<FactId>> {
     if fact.verdict == Some(Verdict::Rejected) && fact.status != Status::Rejected {
         return reject(writer, &fact).map(|()| Some(id));
     }
+    if fact.is_current() && fact.grounds.closed.is_some() {
+        return written::settle(writer, id).map(|()| Some(id));
+    }
     if fact.status != Status::Candidate {
         return Ok(None);
+    }
+    if fact.is_written() {
+        return written::commit(writer, &fact).map(Some);
     }
     let graph = writer.graph()?;
     let proposed =
@@ -52,5 +58,6 @@ pub(super) fn act(writer: &FactWriter, id: FactId) -> Result<Option<FactId>> {
     for link in links {
         writer.put_link(&Link { from: moved(link.from), to: moved(link.to), ..link })?;
     }
+    written::settle(writer, kept)?;
     Ok(Some(kept))
 }

@@ -1,29 +1,22 @@
-//! What one job shows the model: waiting messages or summaries of one scope, under short labels.
+//! What one job holds: whole turns, facts to tidy, or summaries, of one scope and one agent.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{
-    Basis, Config, Fact, FactId, Kind, LEXICON, Message, MessageId, Result, Role, Scope, Status, day_of, text,
-};
-use causeway_store::{Graph, Lookup, Reader, Stage, WholeReader};
-use jiff::{Timestamp, civil::Date};
+use causeway_core::{Basis, Fact, FactId, LEXICON, Message, MessageId, Result, Role, Scope, Status, text};
+use causeway_store::{Graph, Lookup, Queued, Reader, Stage, WholeReader};
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use super::spending::tokens;
-use crate::grammar::{LONGEST_MESSAGE, clauses, is_asserted};
-
-pub const MOST_ITEMS: usize = 16;
+pub const MOST_ITEMS: usize = 96;
 /// How far into a queue one job looks for items of its scope.
-pub const WINDOW: usize = 256;
-const MOST_WIDTH: usize = 6000;
-const MESSAGE_WIDTH: usize = 2000;
-const KNOWN_WIDTH: usize = 200;
-const KNOWN_PER_MESSAGE: usize = 2;
-/// Earlier problems, changes, decisions and events are shown whatever their words, as possible causes.
-const RECENT_KNOWN: usize = 8;
-/// The least room for a reply, beyond what grows with the prompt.
-const REPLY_TOKENS: u64 = 1024;
-const TOKENS_PER_VERDICT: u64 = 25;
+pub const WINDOW: usize = 512;
+/// Of the messages of one job. A dense talk of this length gives a reply that still fits its room.
+pub const MOST_WIDTH: usize = 12_000;
+/// How much is shown of what a person said, and of a reply.
+pub const USERS_WIDTH: usize = 4000;
+pub const REPLY_WIDTH: usize = 900;
+/// Of a long run, the last replies. The earlier ones only say what it is about to do.
+const MOST_REPLIES: usize = 3;
 
 /// Ids only, since it is stored while the job is out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,68 +26,15 @@ pub struct JobContent {
     pub agent: String,
     /// As the backlog names them.
     pub items: Vec<i64>,
+    /// How many turns, facts or summaries those make.
+    pub units: usize,
+    /// In the order of saying.
     pub messages: Vec<MessageId>,
-    /// To be judged: facts, or in a job of rewriting, summaries.
+    /// Those of the messages that were read before, and are shown for the sake of the next.
+    pub context: Vec<MessageId>,
+    /// To be judged: the grammar's facts, or in a job of rewriting, summaries.
     pub facts: Vec<FactId>,
-    /// Only to be linked to.
     pub known: Vec<FactId>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Labels {
-    /// `m1`, `f1` and `k1`, which cost one token and which small models can copy.
-    Short,
-    Ids,
-}
-
-pub struct JobText {
-    pub system: &'static str,
-    pub text: String,
-    /// With less room than this for the reply, the job is not worth sending.
-    pub least_reply: u64,
-    /// What prompt and reply are likely to cost.
-    pub likely_tokens: u64,
-}
-
-impl JobText {
-    pub fn tokens(&self) -> u64 {
-        tokens(self.system) + tokens(&self.text)
-    }
-}
-
-#[derive(Default, Serialize)]
-struct JobJson {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    known: Vec<JobLine>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    messages: Vec<JobLine>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    summaries: Vec<JobLine>,
-}
-
-#[derive(Default, Serialize)]
-struct JobLine {
-    id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    date: Option<Date>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    speaker: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    kind: Option<Kind>,
-    text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    facts: Option<Vec<JobLine>>,
-}
-
-/// The message that an item of a queue is, or first rests on.
-pub fn message_of(whole: &WholeReader, stage: Stage, item: i64) -> Result<Option<Message>> {
-    match stage {
-        Stage::Rewrite => {
-            let first = whole.summary(FactId(item))?.map_or(Ok(None), |summary| whole.fact(summary.covers[0], None))?;
-            first.map_or(Ok(None), |fact| whole.message(fact.evidence[0].message))
-        }
-        _ => whole.message_at(item),
-    }
 }
 
 /// The words of a fact or a summary.
@@ -109,170 +49,132 @@ pub fn unjudged(reader: &Reader, message: MessageId) -> Result<Vec<Arc<Fact>>> {
     Ok(reader.graph()?.under(&Lookup::Message(message)).filter(waits).cloned().collect())
 }
 
-/// Whether the checks could let through a fact that the rules missed here.
-pub fn may_hold_more(message: &Message) -> bool {
-    let is_claim =
-        |clause: &clauses::Clause| !LEXICON.is_filler(clause.text) && is_asserted(&message.text, clause.quote);
-    message.role == Role::User
-        && text::width(&message.text) <= LONGEST_MESSAGE
-        && clauses::of(&message.text).iter().any(is_claim)
+/// Whether a model may be shown a message, and may quote it.
+pub fn is_speech(message: &Message) -> bool {
+    message.trusted && matches!(message.role, Role::User | Role::Assistant)
 }
+
+pub fn room_for(is_users: bool) -> usize {
+    if is_users { USERS_WIDTH } else { REPLY_WIDTH }
+}
+
+/// What a model is shown of a turn.
+fn spoken(reader: &Reader, turn: MessageId) -> Result<Vec<Message>> {
+    let mut messages = reader.turn(turn)?;
+    messages.retain(is_speech);
+    let mut replies = messages.iter().filter(|message| message.role == Role::Assistant).count();
+    messages.retain(|message| {
+        replies -= usize::from(message.role == Role::Assistant);
+        message.role == Role::User || replies < MOST_REPLIES
+    });
+    Ok(messages)
+}
+
+/// "Thanks" and "You're welcome". A bare "yes" counts if the reply then reports something.
+fn is_idle(turn: &[Message]) -> bool {
+    turn.iter().all(|message| {
+        LEXICON.is_filler(&message.text) || (message.role == Role::Assistant && text::gist(&message.text).len() <= 1)
+    })
+}
+
+/// A job ends with the turn that reaches one of these.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub units: usize,
+    pub items: usize,
+    pub width: usize,
+}
+
+pub const FULL: Size = Size { units: MOST_ITEMS, items: MOST_ITEMS, width: MOST_WIDTH };
 
 pub struct Packed {
     pub content: Option<(Scope, JobContent)>,
-    /// Items that give a model nothing to do, such as questions and thanks.
+    /// Items that give a model nothing to do.
     pub idle: Vec<i64>,
 }
 
-/// Fills a job from the start of a queue, with items of one scope and one agent.
-pub fn pack(whole: &WholeReader, config: &Config, stage: Stage, queue: &[i64], most: usize) -> Result<Packed> {
+/// Fills a job from the start of a queue. The known facts are added later.
+pub fn pack(whole: &WholeReader, stage: Stage, queue: &[Queued], most: Size) -> Result<Packed> {
     let mut content = JobContent::empty(stage);
     let (mut chosen, mut idle, mut width) = (None::<Scope>, Vec::new(), 0);
-    for &item in queue {
-        if content.items.len() >= most || width >= MOST_WIDTH {
+    let (mut seen, mut shown) = (BTreeSet::new(), Vec::new());
+    for queued in queue {
+        if content.units >= most.units || content.items.len() >= most.items || width >= most.width {
             break;
         }
-        let Some(message) = message_of(whole, stage, item)? else {
-            idle.push(item);
-            continue;
-        };
-        let scope = config.scope(&message.origin);
-        if chosen.as_ref().is_some_and(|chosen| *chosen != scope || content.agent != message.origin.agent) {
+        let Some(message) = whole.message(queued.message)? else { continue };
+        let scope = whole.scope_of(&message);
+        if chosen.as_ref().is_some_and(|chosen| *chosen != scope || content.agent != queued.agent) {
             continue;
         }
-        let reader = whole.reader(&scope);
-        let facts = match stage {
-            Stage::Rewrite => Vec::from_iter(reader.graph()?.summaries.get(FactId(item)).map(|summary| summary.id)),
-            _ => unjudged(&reader, message.id)?.iter().map(|fact| fact.id).collect(),
-        };
-        if facts.is_empty() && !(stage == Stage::Review && may_hold_more(&message)) {
-            idle.push(item);
+        let (reader, id) = (whole.reader(&scope), FactId(queued.item));
+        if stage != Stage::Review {
+            let graph = reader.graph()?;
+            let stands = stage == Stage::Rewrite || graph.get(id).is_some_and(|fact| fact.is_current());
+            let Some(words) = text_of(&graph, id).filter(|_| stands) else {
+                idle.push(queued.item);
+                continue;
+            };
+            // Each fact to tidy brings those like it.
+            width += text::width(words) * if stage == Stage::Tidy { 3 } else { 1 };
+            content.items.push(queued.item);
+            if stage == Stage::Tidy { &mut content.known } else { &mut content.facts }.push(id);
+        } else if seen.insert(message.turn) {
+            let mut items = Vec::new();
+            for message in reader.turn(message.turn)? {
+                let item = whole.seq_of(message.id)?;
+                items.extend(whole.is_queued(stage, item)?.then_some(item));
+            }
+            let turn = spoken(&reader, message.turn)?;
+            if is_idle(&turn) {
+                idle.extend(items);
+                continue;
+            }
+            width +=
+                turn.iter().map(|said| text::width(&said.text).min(room_for(said.role == Role::User))).sum::<usize>();
+            content.items.extend(items);
+            shown.extend(turn);
+        } else {
             continue;
         }
-        let graph = reader.graph()?;
-        width += facts.iter().filter_map(|&id| text_of(&graph, id)).map(text::width).sum::<usize>();
-        width += if stage == Stage::Review { text::width(&message.text).min(MESSAGE_WIDTH) } else { 0 };
-        content.add(item, &message, &facts);
+        content.units += 1;
+        content.agent.clone_from(&queued.agent);
         chosen = Some(scope.clone());
     }
     if let Some(scope) = &chosen {
-        content.add_known(&whole.reader(scope))?;
+        content.add_turns(&whole.reader(scope), shown)?;
     }
     Ok(Packed { content: chosen.map(|scope| (scope, content)), idle })
 }
 
 impl JobContent {
     pub fn empty(stage: Stage) -> Self {
-        Self {
-            stage,
-            agent: String::new(),
-            items: Vec::new(),
-            messages: Vec::new(),
-            facts: Vec::new(),
-            known: Vec::new(),
-        }
+        let (agent, items, units, messages, context, facts, known) = Default::default();
+        Self { stage, agent, items, units, messages, context, facts, known }
     }
 
-    pub fn add(&mut self, item: i64, message: &Message, facts: &[FactId]) {
-        self.agent.clone_from(&message.origin.agent);
-        self.items.push(item);
-        self.messages.extend((self.stage == Stage::Review).then_some(message.id));
-        for fact in facts {
-            if !self.facts.contains(fact) {
-                self.facts.push(*fact);
-            }
-        }
-    }
-
-    pub fn add_known(&mut self, reader: &Reader) -> Result<()> {
-        let messages = reader.messages(self.messages.iter().copied())?;
-        let Some(latest) = messages.iter().map(|message| message.time).max() else { return Ok(()) };
-        let graph = reader.graph()?;
-        let is_other = |fact: &&Arc<Fact>| fact.is_current() && !self.facts.contains(&fact.id);
-        let recent_of =
-            |kind| graph.current(kind).rev().filter(|fact| fact.said() <= latest).filter(is_other).take(RECENT_KNOWN);
-        let mut known: Vec<_> =
-            [Kind::Problem, Kind::Change, Kind::Decision, Kind::Event].into_iter().flat_map(recent_of).collect();
-        known.sort_by_key(|fact| std::cmp::Reverse(fact.said()));
-        known.truncate(RECENT_KNOWN);
+    /// With the grammar's facts, and the turn before the first, which "the second one" may answer.
+    fn add_turns(&mut self, reader: &Reader, mut messages: Vec<Message>) -> Result<()> {
         for message in &messages {
-            let alike = graph.like(&text::gist(&message.text), message.time, MOST_ITEMS);
-            known.extend(alike.into_iter().filter(is_other).take(KNOWN_PER_MESSAGE));
+            let facts = unjudged(reader, message.id)?;
+            self.facts.extend(Vec::from_iter(facts.iter().map(|fact| fact.id).filter(|id| !self.facts.contains(id))));
         }
-        known.sort_by_key(|fact| (fact.said(), fact.id));
-        known.dedup_by_key(|fact| fact.id);
-        self.known = known.iter().map(|fact| fact.id).collect();
+        if let Some(first) = messages.first().filter(|first| !first.is_document()) {
+            let just_before = first.time - SignedDuration::from_millis(1);
+            let before = reader.messages_before(&first.origin, &first.session, just_before, 1)?.pop();
+            let before = before.filter(|before| messages.iter().all(|message| message.turn != before.turn));
+            let context = before.map_or(Ok(Vec::new()), |before| spoken(reader, before.turn))?;
+            self.context = context.iter().map(|message| message.id).collect();
+            messages.splice(..0, context);
+        }
+        self.messages = messages.iter().map(|message| message.id).collect();
         Ok(())
     }
 
-    pub fn prompt(&self, reader: &Reader, labels: Labels) -> Result<JobText> {
+    /// Whether all that it showed is still there. A reply to words that are forgotten since could hold them.
+    pub fn is_intact(&self, reader: &Reader) -> Result<bool> {
         let graph = reader.graph()?;
-        let label = |letter: char, place: usize, id: String| {
-            if labels == Labels::Short { format!("{letter}{}", place + 1) } else { id }
-        };
-        let date = |time: Timestamp| Some(day_of(time, reader.zone));
-        let present = |ids: &[FactId]| {
-            Vec::from_iter(ids.iter().enumerate().filter_map(|(place, &id)| Some((place, graph.get(id)?))))
-        };
-        let judged = |(place, fact): &(usize, &Arc<Fact>)| JobLine {
-            id: label('f', *place, fact.id.to_string()),
-            kind: Some(fact.kind),
-            text: fact.text.clone(),
-            ..JobLine::default()
-        };
-        let (facts, mut page) = (present(&self.facts), JobJson::default());
-        for (place, fact) in present(&self.known) {
-            let (id, text) = (label('k', place, fact.id.to_string()), text::clip(&fact.text, KNOWN_WIDTH));
-            page.known.push(JobLine { id, date: date(fact.said()), text, ..JobLine::default() });
-        }
-        for (place, &id) in self.messages.iter().enumerate() {
-            let Some(message) = reader.message(id)? else { continue };
-            page.messages.push(JobLine {
-                id: label('m', place, id.to_string()),
-                date: date(message.time),
-                speaker: Some(message.speaker),
-                kind: None,
-                text: text::clip(&message.text, MESSAGE_WIDTH),
-                facts: Some(
-                    facts.iter().filter(|(_, fact)| fact.sources().any(|source| source == id)).map(judged).collect(),
-                ),
-            });
-        }
-        let is_rewrite = self.stage == Stage::Rewrite;
-        for (place, summary) in
-            self.facts.iter().enumerate().filter_map(|(place, &id)| Some((place, graph.summaries.get(id)?)))
-        {
-            page.summaries.push(JobLine {
-                id: label('f', place, summary.id.to_string()),
-                text: summary.text.clone(),
-                ..JobLine::default()
-            });
-        }
-        let text = serde_json::to_string(&page).expect("a page is plain data");
-        let system = if is_rewrite { include_str!("summaries.txt") } else { include_str!("facts.txt") };
-        let likely_reply =
-            if is_rewrite { tokens(&text) } else { TOKENS_PER_VERDICT * (self.items.len() + facts.len()) as u64 };
-        Ok(JobText {
-            system,
-            least_reply: REPLY_TOKENS + tokens(&text),
-            likely_tokens: tokens(system) + tokens(&text) + likely_reply,
-            text,
-        })
+        let has_facts = self.facts.iter().chain(&self.known).all(|&id| text_of(&graph, id).is_some());
+        Ok(has_facts && reader.messages(self.messages.iter().copied())?.len() == self.messages.len())
     }
-
-    pub fn message(&self, label: &str) -> Option<MessageId> {
-        labelled(&self.messages, 'm', label)
-    }
-
-    pub fn fact(&self, label: &str) -> Option<FactId> {
-        labelled(&self.facts, 'f', label)
-    }
-
-    pub fn known_fact(&self, label: &str) -> Option<FactId> {
-        labelled(&self.known, 'k', label)
-    }
-}
-
-fn labelled<T: Copy>(ids: &[T], letter: char, label: &str) -> Option<T> {
-    ids.get(label.strip_prefix(letter)?.parse::<usize>().ok()?.checked_sub(1)?).copied()
 }

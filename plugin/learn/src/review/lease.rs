@@ -1,8 +1,8 @@
 //! Hands out one job at a time, takes its answer, and backs off when the model fails.
 
-use causeway_core::{Author, Error, FactId, Operation, Result, Status, day_of, digest, text};
+use causeway_core::{Author, Error, FactId, Operation, Result, Scope, Status, Verdict, day_of, digest, text};
 use causeway_store::{Reader, Stage, WholeReader, WholeWriter, Writer};
-use causeway_wire::{Answer, Job, Reviewed};
+use causeway_wire::{Answer, Job, RecordedReply, Reviewed};
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use once_cell::sync::Lazy;
 use regex::Regex;
@@ -12,7 +12,9 @@ use super::{
     Review,
     checks::Checks,
     failure_key,
-    job::{JobContent, Labels, MOST_ITEMS, WINDOW, message_of, pack, text_of, unjudged},
+    job::{FULL, JobContent, MOST_ITEMS, pack, text_of, unjudged},
+    labels::Labels,
+    pace::Due,
     reply::{self, Reply},
     spending::{Account, tokens},
 };
@@ -22,9 +24,8 @@ const LEASE: &str = "review-lease";
 /// Room for any reply, and for a model that cannot help thinking first. Only what is used is paid for.
 const REPLY_ROOM: u64 = 8192;
 pub const MOST_ATTEMPTS: i64 = 3;
-const IDLE: SignedDuration = SignedDuration::from_mins(2);
-/// With a look once a minute, nothing waits for half an hour.
-const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(25);
+/// With less room than this, beyond what grows with the prompt, a job is not worth sending.
+const LEAST_REPLY: u64 = 1024;
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(15);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(30);
 /// Beyond the model's time, for the answer to come back.
@@ -41,6 +42,7 @@ struct Lease {
     content: JobContent,
     /// A hash of the prompt.
     digest: i64,
+    is_live: bool,
     since: Timestamp,
     until: Timestamp,
     day: Date,
@@ -49,18 +51,24 @@ struct Lease {
     prompt_tokens: u64,
 }
 
+impl Lease {
+    fn holds_at(&self, now: Timestamp) -> bool {
+        now.duration_since(self.since).abs() < self.until.duration_since(self.since)
+    }
+}
+
 /// Kept for each agent, so that one provider's trouble does not hold up the others.
 #[derive(Default, Serialize, Deserialize)]
-struct Backoff {
+pub(super) struct Backoff {
     /// In a row. Each doubles the pause and halves the next job.
     failures: u32,
     since: Timestamp,
-    /// The most items in a job, since a reply was cut short. It grows back with each whole reply.
+    /// The most turns in a job, since a reply was cut short. It grows back with each whole reply.
     fits: Option<usize>,
 }
 
 impl Backoff {
-    fn of(whole: &WholeReader, agent: &str) -> Result<Self> {
+    pub fn of(whole: &WholeReader, agent: &str) -> Result<Self> {
         Ok(whole.entry(&format!("review-backoff:{agent}"))?.unwrap_or_default())
     }
 
@@ -68,11 +76,11 @@ impl Backoff {
         whole.put_entry(&format!("review-backoff:{agent}"), self)
     }
 
-    fn most_items(&self) -> usize {
+    fn most_units(&self) -> usize {
         MOST_ITEMS.checked_shr(self.failures).unwrap_or(0).min(self.fits.unwrap_or(MOST_ITEMS)).max(1)
     }
 
-    fn holds_at(&self, now: Timestamp) -> bool {
+    pub fn holds_at(&self, now: Timestamp) -> bool {
         let pause = (FIRST_PAUSE * (1 << self.failures.saturating_sub(1).min(10))).min(LONGEST_PAUSE);
         self.failures > 0 && now.duration_since(self.since).abs() < pause
     }
@@ -81,8 +89,8 @@ impl Backoff {
 pub enum Offer {
     /// With the items that it covers.
     Job(Job, Vec<i64>),
-    /// These items needed no model, and are done.
-    Cleared(Vec<i64>),
+    /// The queue has changed, and is to be looked at again.
+    Changed,
     /// The smallest job could cost this much.
     TooDear(u64),
     Busy,
@@ -116,92 +124,111 @@ impl Review {
             extract_some(&self.store)?;
         }
         let day = day_of(now, &self.store.zone);
+        let allowance = |whole: &WholeReader| {
+            Ok(self.store.config.review.daily_tokens.saturating_sub(Account::of(whole, day)?.tokens))
+        };
         // Most calls find nothing, and need no write lock to learn that.
-        while self.store.read_whole(|whole| self.due(whole, urgent, now))?.is_some() {
-            let offer = self.store.write_whole(|whole| {
-                let Some((stage, queue)) = self.due(whole, urgent, now)? else { return Ok(Offer::Busy) };
-                let allowance = self.store.config.review.daily_tokens.saturating_sub(Account::of(whole, day)?.tokens);
-                let offer = self.offer(whole, stage, &queue, allowance, now)?;
-                if let Offer::TooDear(price) = offer {
-                    Account::change(whole, day, |account| account.wanted = price)?;
-                }
-                Ok(offer)
-            })?;
-            match offer {
+        let due = |whole: &WholeReader| match Account::of(whole, day)?.wanted > allowance(whole)? {
+            true => Ok(None),
+            false => self.due(whole, urgent, now),
+        };
+        while let Some(due) = self.store.read_whole(due)? {
+            match self.offer(&due, &allowance, now)? {
                 Offer::Job(job, _) => return Ok(Some(job)),
-                Offer::Cleared(_) => {}
-                Offer::TooDear(_) | Offer::Busy => break,
+                Offer::Changed => {}
+                Offer::TooDear(price) => {
+                    return self
+                        .store
+                        .write_whole(|whole| Account::change(whole, day, |account| account.wanted = price))
+                        .map(|()| None);
+                }
+                Offer::Busy => return Ok(None),
             }
         }
-        Ok(None)
+        self.look_at_past().map(|()| None)
     }
 
     /// Leases the largest job from the start of a queue that cannot cost more than the allowance.
     pub(super) fn offer(
         &self,
+        due: &Due,
+        allowance: &dyn Fn(&WholeReader) -> Result<u64>,
+        now: Timestamp,
+    ) -> Result<Offer> {
+        let is_out =
+            |whole: &WholeReader| Ok::<_, Error>(whole.entry::<Lease>(LEASE)?.is_some_and(|lease| lease.holds_at(now)));
+        if self.store.read_whole(is_out)? {
+            return Ok(Offer::Busy);
+        }
+        let mut size = FULL;
+        loop {
+            let packed = self.store.read_whole(|whole| pack(whole, due.stage, &due.queue, size))?;
+            if !packed.idle.is_empty() {
+                self.store.write_whole(|whole| {
+                    packed.idle.iter().try_for_each(|&item| whole.dequeue(due.stage, item).map(drop))
+                })?;
+                return Ok(Offer::Changed);
+            }
+            let Some((scope, mut content)) = packed.content else { return Ok(Offer::Changed) };
+            let allowed = self.store.read_whole(|whole| Backoff::of(whole, &content.agent))?.most_units();
+            if content.units > allowed {
+                size.units = allowed;
+                continue;
+            }
+            content.add_known(&self.finder, &scope)?;
+            size.units = content.units / 2;
+            let offer = self.store.write_whole(|whole| {
+                // All this was read outside the lock.
+                let queued =
+                    content.items.iter().map(|&item| whole.is_queued(due.stage, item)).collect::<Result<Vec<_>>>()?;
+                match (is_out(whole)?, queued.contains(&false) || !content.is_intact(&whole.reader(&scope))?) {
+                    (true, _) => Ok(Offer::Busy),
+                    (_, true) => Ok(Offer::Changed),
+                    _ => self.lease(whole, (&scope, content), due.is_live, allowance(whole)?, now),
+                }
+            })?;
+            if size.units == 0 || !matches!(offer, Offer::TooDear(_)) {
+                return Ok(offer);
+            }
+        }
+    }
+
+    fn lease(
+        &self,
         whole: &WholeWriter,
-        stage: Stage,
-        queue: &[i64],
+        (scope, content): (&Scope, JobContent),
+        is_live: bool,
         allowance: u64,
         now: Timestamp,
     ) -> Result<Offer> {
         let review = &self.store.config.review;
-        if let Some(lease) = whole.entry::<Lease>(LEASE)? {
-            if now.duration_since(lease.since).abs() < lease.until.duration_since(lease.since) {
-                return Ok(Offer::Busy);
-            }
+        if let Some(lost) = whole.entry::<Lease>(LEASE)? {
             whole.delete_entry(LEASE)?;
-            whole.put_entry(&failure_key(&lease.content.agent), &"the last job was never answered")?;
+            whole.put_entry(&failure_key(&lost.content.agent), &"the last job was never answered")?;
         }
-        let mut most = MOST_ITEMS;
-        loop {
-            let packed = pack(whole, &self.store.config, stage, queue, most)?;
-            packed.idle.iter().try_for_each(|&item| whole.dequeue(stage, item).map(drop))?;
-            let Some((scope, content)) = packed.content else { return Ok(Offer::Cleared(packed.idle)) };
-            let allowed = Backoff::of(whole, &content.agent)?.most_items();
-            if content.items.len() > allowed {
-                most = allowed;
-                continue;
-            }
-            let prompt = content.prompt(&whole.reader(&scope), Labels::Short)?;
-            let prompt_tokens = prompt.tokens();
-            let max_tokens = REPLY_ROOM.min(allowance.saturating_sub(prompt_tokens)).max(prompt.least_reply);
-            let reserved = prompt_tokens + max_tokens;
-            if reserved > allowance {
-                most = content.items.len() / 2;
-                if most == 0 {
-                    return Ok(Offer::TooDear(reserved));
-                }
-                continue;
-            }
-            let (id, day, items) =
-                (format!("j-{:016x}", fastrand::u64(..)), day_of(now, &self.store.zone), content.items.clone());
-            let until = now
-                .checked_add(SignedDuration::from_secs(review.timeout_seconds as i64) + GRACE)
-                .unwrap_or(Timestamp::MAX);
-            Account::change(whole, day, |account| {
-                *account = Account { tokens: account.tokens.saturating_add(reserved), wanted: 0 }
-            })?;
-            let agent = content.agent.clone();
-            whole.put_entry(
-                LEASE,
-                &Lease {
-                    id: id.clone(),
-                    content,
-                    digest: digest(&[&prompt.text]),
-                    since: now,
-                    until,
-                    day,
-                    reserved,
-                    prompt_tokens,
-                },
-            )?;
-            let (model, timeout_seconds) = (review.model.clone(), review.timeout_seconds);
-            return Ok(Offer::Job(
-                Job { id, agent, system: prompt.system, prompt: prompt.text, max_tokens, model, timeout_seconds },
-                items,
-            ));
+        let prompt = content.prompt(&whole.reader(scope), &Labels::Places(&content))?;
+        let (prompt_tokens, least_reply) = (prompt.tokens(), (LEAST_REPLY + tokens(&prompt.text) / 2).min(REPLY_ROOM));
+        let max_tokens = allowance.saturating_sub(prompt_tokens).clamp(least_reply, REPLY_ROOM);
+        let reserved = prompt_tokens + max_tokens;
+        if reserved > allowance {
+            return Ok(Offer::TooDear(reserved));
         }
+        let (id, day) = (format!("j-{:016x}", fastrand::u64(..)), day_of(now, &self.store.zone));
+        let until =
+            now.checked_add(SignedDuration::from_secs(review.timeout_seconds as i64) + GRACE).unwrap_or(Timestamp::MAX);
+        Account::change(whole, day, |account| {
+            (account.tokens, account.wanted) = (account.tokens.saturating_add(reserved), 0)
+        })?;
+        let (agent, items, digest) = (content.agent.clone(), content.items.clone(), digest(&[&prompt.text]));
+        whole.put_entry(
+            LEASE,
+            &Lease { id: id.clone(), content, digest, is_live, since: now, until, day, reserved, prompt_tokens },
+        )?;
+        let (model, timeout_seconds) = (review.model.clone(), review.timeout_seconds);
+        Ok(Offer::Job(
+            Job { id, agent, system: prompt.system, prompt: prompt.text, max_tokens, model, timeout_seconds },
+            items,
+        ))
     }
 
     pub(super) fn settle_job(&self, job: &str, answer: &Answer, now: Timestamp) -> Result<Settled> {
@@ -216,28 +243,25 @@ impl Review {
             let spent = answer.tokens.filter(|&tokens| tokens > 0).unwrap_or(estimate);
             whole.delete_entry(LEASE)?;
             Account::change(whole, lease.day, |account| {
-                account.tokens = account.tokens.saturating_sub(lease.reserved).saturating_add(spent)
+                account.tokens = account.tokens.saturating_sub(lease.reserved).saturating_add(spent);
+                account.unhurried = account.unhurried.saturating_add(if lease.is_live { 0 } else { spent });
             })?;
 
             let content = &lease.content;
-            let left = content
-                .items
-                .iter()
-                .find_map(|&item| message_of(whole, content.stage, item).transpose())
-                .transpose()?;
             let moot = Settled { tokens: spent, ..Settled::default() };
-            let Some(scope) = left.map(|message| self.store.config.scope(&message.origin)) else { return Ok(moot) };
+            let Some(scope) = scope_of(whole, content)? else { return Ok(moot) };
             let (reader, error) = (whole.reader(&scope), answer.error.as_deref().unwrap_or_default());
             // A dream may have written a summary anew under the same id.
-            let is_stale = content.stage == Stage::Rewrite
-                && digest(&[&content.prompt(&reader, Labels::Short)?.text]) != lease.digest;
+            let is_stale = !content.is_intact(&reader)?
+                || (content.stage == Stage::Rewrite
+                    && digest(&[&content.prompt(&reader, &Labels::Places(content))?.text]) != lease.digest);
             let (failure, is_outage) = match parsed {
                 Some(Ok(_)) if is_stale => return Ok(moot),
                 Some(Ok(reply)) => {
-                    return Ok(Settled { outcome: accept(whole, &whole.writer(&scope), content, reply)?, ..moot });
+                    return Ok(Settled { outcome: accept(whole, &whole.writer(&scope), content, &reply)?, ..moot });
                 }
-                Some(Err(_)) if content.items.len() > 1 && reply.is_some_and(reply::is_cut) => {
-                    Backoff { fits: Some(content.items.len() / 2), ..Backoff::default() }.put(whole, &content.agent)?;
+                Some(Err(_)) if content.units > 1 && reply.is_some_and(reply::is_cut) => {
+                    Backoff { fits: Some(content.units / 2), ..Backoff::default() }.put(whole, &content.agent)?;
                     let failure = Some("the reply was cut short, so smaller jobs follow".into());
                     return Ok(Settled {
                         outcome: Reviewed { failure, ..Reviewed::default() },
@@ -257,46 +281,36 @@ impl Review {
         self.store.wake();
         settled
     }
-
-    /// The first queue that it is time to work on, of an agent whose model can be asked.
-    fn due(&self, whole: &WholeReader, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)>> {
-        let agents = whole.agents()?;
-        let served = agents.iter().filter(|agent| self.reach.obstacle(agent).is_none());
-        served.map(|agent| due_of(whole, agent, urgent, now)).find_map(Result::transpose).transpose()
-    }
 }
 
-/// Messages first, and summaries when none wait.
-fn due_of(whole: &WholeReader, agent: &str, urgent: bool, now: Timestamp) -> Result<Option<(Stage, Vec<i64>)>> {
-    if Backoff::of(whole, agent)?.holds_at(now) {
-        return Ok(None);
+/// None if all that it showed is gone.
+fn scope_of(whole: &WholeReader, content: &JobContent) -> Result<Option<Scope>> {
+    let mut messages = content.messages.clone();
+    for &id in content.facts.iter().chain(&content.known) {
+        let covered = whole.summary(id)?.map_or(id, |summary| summary.covers[0]);
+        messages.extend(whole.fact(covered, None)?.and_then(|fact| fact.sources().next()));
     }
-    let unextracted = whole.due(Stage::Extract, Timestamp::MAX, 1)?.first().copied().unwrap_or(i64::MAX);
-    let mut queue = whole.due_of(Stage::Review, agent, now, WINDOW)?;
-    queue.retain(|&item| item < unextracted);
-    let Some((&first, &last)) = queue.first().zip(queue.last()) else {
-        return Ok(Some((Stage::Rewrite, whole.due_of(Stage::Rewrite, agent, now, WINDOW)?))
-            .filter(|(_, queue)| !queue.is_empty()));
-    };
-    let has_waited = |item, wait| {
-        Ok::<_, Error>(whole.message_at(item)?.is_none_or(|message| now.duration_since(message.time).abs() >= wait))
-    };
-    let is_due = urgent || queue.len() >= MOST_ITEMS * 2 || has_waited(last, IDLE)? || has_waited(first, LONGEST_WAIT)?;
-    Ok(is_due.then_some((Stage::Review, queue)))
+    let first = messages.into_iter().find_map(|id| whole.message(id).transpose()).transpose()?;
+    Ok(first.map(|message| whole.scope_of(&message)))
 }
 
-fn accept(whole: &WholeWriter, writer: &Writer, content: &JobContent, reply: Reply) -> Result<Reviewed> {
-    let Checks { outcome, judged, .. } = Checks::apply(writer, Some(content), reply)?;
+fn accept(whole: &WholeWriter, writer: &Writer, content: &JobContent, reply: &Reply) -> Result<Reviewed> {
+    let mut recorded = serde_json::from_str(&reply.source).unwrap_or_default();
+    Labels::Places(content).expand(writer, &mut recorded);
+    let Checks { mut outcome, judged, .. } = Checks::apply(writer, Some(content), Vec::new(), reply)?;
     commit_in_order(writer, Author::Model, judged)?;
-    for (place, &item) in content.items.iter().enumerate() {
+    for &item in &content.items {
         // A candidate that the model passed over would otherwise never be used.
-        let waiting = content.messages.get(place).map_or(Ok(Vec::new()), |&message| unjudged(writer, message))?;
+        let message = if content.stage == Stage::Review { whole.message_at(item)? } else { None };
+        let waiting = message.map_or(Ok(Vec::new()), |message| unjudged(writer, message.id))?;
         match waiting.iter().any(|fact| fact.status == Status::Candidate) {
             true => miss(whole, content.stage, item)?,
             false => drop(whole.dequeue(content.stage, item)?),
         }
     }
-    let fits = Backoff::of(whole, &content.agent)?.fits.map(|fits| (fits + 1).min(MOST_ITEMS));
+    let through = content.messages.last().copied().filter(|_| content.stage == Stage::Review);
+    outcome.recorded = Some(RecordedReply { agent: content.agent.clone(), reply: recorded, through });
+    let fits = Backoff::of(whole, &content.agent)?.fits.map(|fits| (fits + 1 + fits / 4).min(MOST_ITEMS));
     Backoff { fits, ..Backoff::default() }.put(whole, &content.agent)?;
     whole.delete_entry(&failure_key(&content.agent))?;
     Ok(outcome)
@@ -305,7 +319,9 @@ fn accept(whole: &WholeWriter, writer: &Writer, content: &JobContent, reply: Rep
 /// Commits in the order of saying, whatever the order of the reply. Returns the new statuses.
 pub fn commit_in_order(writer: &Writer, author: Author, mut facts: Vec<FactId>) -> Result<Vec<Status>> {
     let graph = writer.graph()?;
-    facts.sort_by_key(|&id| graph.get(id).map(|fact| fact.said()));
+    // Rejections come first, since they restore what a written fact may then replace.
+    facts.sort_by_key(|&id| graph.get(id).map(|fact| (fact.verdict != Some(Verdict::Rejected), fact.said(), id)));
+    facts.dedup();
     drop(graph);
     let mut statuses = Vec::new();
     for id in facts {
@@ -320,8 +336,8 @@ pub fn commit_in_order(writer: &Writer, author: Author, mut facts: Vec<FactId>) 
 fn miss(whole: &WholeWriter, stage: Stage, item: i64) -> Result<()> {
     match stage {
         _ if whole.count_attempt(stage, item)? < MOST_ATTEMPTS => Ok(()),
-        Stage::Rewrite => whole.dequeue(stage, item).map(drop),
-        _ => whole.postpone(stage, item, None),
+        Stage::Review => whole.postpone(stage, item, None),
+        _ => whole.dequeue(stage, item).map(drop),
     }
 }
 

@@ -39,6 +39,7 @@ impl Review {
                 troubles.push(Trouble::Failing(Area::Review, format!("{whose}{cause}")));
             }
         }
+        troubles.extend(self.past_trouble(whole)?);
         Ok(troubles)
     }
 }

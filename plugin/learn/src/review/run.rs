@@ -1,23 +1,27 @@
 //! A review that was asked for. It takes imports too, and has its own budget.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, VecDeque},
     time::{Duration, Instant},
 };
 
-use causeway_core::{Caller, Message, Moment, Result, between};
-use causeway_store::{Stage, WholeReader};
+use causeway_core::{Caller, Moment, Result, between};
+use causeway_store::{Pace, Queued, Stage, WholeReader};
 use causeway_wire::{Answer, Estimate, Job, Ran, ReviewRun, Reviewed};
 use jiff::Timestamp;
 
 use super::{
     Review,
-    job::{Labels, MOST_ITEMS, WINDOW, message_of, pack},
+    job::{WINDOW, room_for},
     lease::{MOST_ATTEMPTS, Offer},
+    pace::Due,
+    spending::likely_cost,
 };
 use crate::extraction::extract_all;
 
-const STAGES: [Stage; 2] = [Stage::Review, Stage::Rewrite];
+const STAGES: [Stage; 3] = [Stage::Review, Stage::Tidy, Stage::Rewrite];
+/// Of a summary, or of a fact with those like it.
+const USUAL_BYTES: usize = 500;
 /// A model that gives no usable reply this often in a row is not worth the rest of the budget.
 const MOST_FAILURES: usize = 6;
 
@@ -32,29 +36,21 @@ impl Review {
         caller.administers(&self.store.config)?;
         extract_all(&self.store)?;
         self.store.read_whole(|whole| {
-            let mut estimate = Estimate { budget: self.allowance(whole, run, 0, now)?, ..Estimate::default() };
-            for stage in STAGES {
-                let mut queue = self.within_reach(whole, stage, run.since)?;
-                while !queue.is_empty() {
-                    let packed = pack(
-                        whole,
-                        &self.store.config,
-                        stage,
-                        &Vec::from_iter(queue.iter().copied().take(WINDOW)),
-                        MOST_ITEMS,
-                    )?;
-                    let items = packed.content.iter().flat_map(|(_, content)| &content.items);
-                    for item in packed.idle.iter().chain(items) {
-                        queue.remove(item);
-                    }
-                    let Some((scope, content)) = packed.content else { continue };
-                    *(if stage == Stage::Review { &mut estimate.messages } else { &mut estimate.summaries }) +=
-                        content.items.len();
-                    estimate.jobs += 1;
-                    estimate.tokens += content.prompt(&whole.reader(&scope), Labels::Short)?.likely_tokens;
-                }
-            }
-            Ok(estimate)
+            let [messages, facts, summaries] = STAGES.map(|stage| self.within_reach(whole, stage, run.since));
+            let (messages, others, summaries) = (messages?, facts?.len(), summaries?.len());
+            let bytes = messages.iter().map(|queued| queued.bytes.min(room_for(queued.is_users))).sum();
+            let costs = [
+                likely_cost(messages.len(), bytes),
+                likely_cost(others, others * USUAL_BYTES),
+                likely_cost(summaries, summaries * USUAL_BYTES),
+            ];
+            Ok(Estimate {
+                messages: messages.len(),
+                summaries,
+                jobs: costs.iter().map(|cost| cost.0).sum(),
+                tokens: costs.iter().map(|cost| cost.1).sum(),
+                budget: self.allowance(whole, run, 0, now)?,
+            })
         })
     }
 
@@ -70,35 +66,34 @@ impl Review {
         extract_all(&self.store)?;
         let (mut ran, mut failures, clock) = (Ran::default(), 0, clock(start));
         for stage in STAGES {
-            let queue = self.store.read_whole(|whole| self.within_reach(whole, stage, run.since))?;
-            let mut attempts: BTreeMap<i64, i64> = queue.into_iter().map(|item| (item, 0)).collect();
-            while !attempts.is_empty() {
-                let window = Vec::from_iter(attempts.keys().copied().take(WINDOW));
-                let offer = self.store.write_whole(|whole| {
-                    let left = self.allowance(whole, run, ran.tokens, clock())?;
-                    // The background may have done some of them meanwhile.
-                    let (mut waiting, mut done) = (Vec::new(), Vec::new());
-                    for &item in &window {
-                        if whole.is_queued(stage, item)? { &mut waiting } else { &mut done }.push(item);
+            let mut queue = VecDeque::from(self.store.read_whole(|whole| self.within_reach(whole, stage, run.since))?);
+            let mut attempts = BTreeMap::<i64, i64>::new();
+            loop {
+                // What is done leaves the queue, by this run or by the background.
+                let mut window = Vec::new();
+                while window.len() < WINDOW
+                    && let Some(queued) = queue.get(window.len()).cloned()
+                {
+                    let is_open = attempts.get(&queued.item).is_none_or(|&tried| tried < MOST_ATTEMPTS);
+                    match is_open && self.store.read_whole(|whole| whole.is_queued(stage, queued.item))? {
+                        true => window.push(queued),
+                        false => drop(queue.remove(window.len())),
                     }
-                    if done.is_empty() {
-                        self.offer(whole, stage, &waiting, left, clock())
-                    } else {
-                        Ok(Offer::Cleared(done))
-                    }
-                })?;
-                let (job, items) = match offer {
-                    Offer::Job(job, items) => (job, items),
-                    Offer::Cleared(items) => {
-                        attempts.retain(|item, _| items.binary_search(item).is_err());
-                        continue;
-                    }
-                    Offer::TooDear(_) => return Ok(Ran { is_over_budget: true, ..ran }),
-                    Offer::Busy => {
-                        std::thread::sleep(Duration::from_millis(500));
-                        continue;
-                    }
-                };
+                }
+                if window.is_empty() {
+                    break;
+                }
+                let allowance = |whole: &WholeReader| self.allowance(whole, run, ran.tokens, clock());
+                let (job, items) =
+                    match self.offer(&Due { stage, is_live: false, queue: window }, &allowance, clock())? {
+                        Offer::Job(job, items) => (job, items),
+                        Offer::Changed => continue,
+                        Offer::TooDear(_) => return Ok(Ran { is_over_budget: true, ..ran }),
+                        Offer::Busy => {
+                            std::thread::sleep(Duration::from_millis(500));
+                            continue;
+                        }
+                    };
                 let answer = ask(&job, &ran);
                 let settled = self.settle_job(&job.id, &answer, clock())?;
                 if settled.was_too_large {
@@ -108,8 +103,7 @@ impl Review {
                 let has_failed = settled.outcome.failure.is_some();
                 failures = if has_failed { failures + 1 } else { 0 };
                 for item in items {
-                    let tried = attempts.remove(&item).unwrap_or(0) + 1;
-                    attempts.extend((has_failed && tried < MOST_ATTEMPTS).then_some((item, tried)));
+                    *attempts.entry(item).or_default() += 1;
                     ran.reviewed += usize::from(!has_failed);
                 }
                 ran.add(settled.outcome, settled.tokens);
@@ -130,28 +124,23 @@ impl Review {
     }
 
     /// What waits, of the agents whose model can be asked.
-    fn within_reach(&self, whole: &WholeReader, stage: Stage, since: Option<Moment>) -> Result<BTreeSet<i64>> {
-        let mut items = BTreeSet::new();
-        for item in self.waiting_since(whole, stage, since)? {
-            let is_served = |message: Message| self.reach.obstacle(&message.origin.agent).is_none();
-            items.extend(message_of(whole, stage, item)?.is_none_or(is_served).then_some(item));
-        }
-        Ok(items)
+    fn within_reach(&self, whole: &WholeReader, stage: Stage, since: Option<Moment>) -> Result<Vec<Queued>> {
+        let mut queue = self.waiting_since(whole, stage, since)?;
+        queue.retain(|queued| self.reach.obstacle(&queued.agent).is_none());
+        Ok(queue)
     }
 
+    /// At any pace, in the order of saying.
     pub(super) fn waiting_since(
         &self,
         whole: &WholeReader,
         stage: Stage,
         since: Option<Moment>,
-    ) -> Result<BTreeSet<i64>> {
-        let mut items = BTreeSet::new();
-        for (item, _) in whole.queued(stage)? {
-            let is_recent = |message: Message| between(message.time, since, None, &self.store.zone);
-            if since.is_none() || message_of(whole, stage, item)?.is_some_and(is_recent) {
-                items.insert(item);
-            }
-        }
-        Ok(items)
+    ) -> Result<Vec<Queued>> {
+        let paces = [Pace::Live, Pace::Past, Pace::Unasked].map(|pace| whole.waiting(stage, pace, None, usize::MAX));
+        let mut queue = paces.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        queue.retain(|queued| between(queued.time, since, None, &self.store.zone));
+        queue.sort_by_key(|queued| (queued.time, queued.item));
+        Ok(queue)
     }
 }

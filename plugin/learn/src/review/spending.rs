@@ -1,15 +1,25 @@
 //! Tokens spent by day. They are counted in the brain, so the cap holds across processes.
 
+use std::collections::BTreeMap;
+
 use causeway_core::{Result, day_of, text};
-use causeway_store::{WholeReader, WholeWriter};
-use causeway_wire::{Spending, Spent};
+use causeway_store::{Stage, WholeReader, WholeWriter, Writer};
+use causeway_wire::{Refusal, Spending, Spent};
 use jiff::{Timestamp, ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 
-use super::Review;
+use super::{
+    Review,
+    instruction::instruction,
+    job::{MOST_ITEMS, MOST_WIDTH},
+};
 
 const PREFIX: &str = "review-spent:";
 const DAYS_KEPT: i64 = 30;
+const REFUSED: &str = "review-refused";
+/// What a job's known facts cost, and the JSON around one message.
+const KNOWN_TOKENS: u64 = 1500;
+const MESSAGE_TOKENS: u64 = 12;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +27,8 @@ pub(super) struct Account {
     pub tokens: u64,
     /// The price of the job that had to wait.
     pub wanted: u64,
+    /// What of the tokens was not for live turns.
+    pub unhurried: u64,
 }
 
 impl Account {
@@ -48,6 +60,22 @@ pub fn tokens(text: &str) -> u64 {
     (text::width(text) as u64 * 2).div_ceil(7)
 }
 
+/// The jobs that so many messages of so many bytes make, and their tokens. A reply is about as long as what it reads.
+pub(super) fn likely_cost(messages: usize, bytes: usize) -> (usize, u64) {
+    let jobs = messages.div_ceil(MOST_ITEMS).max(bytes.div_ceil(MOST_WIDTH));
+    let fixed = tokens(instruction(Stage::Review)) + KNOWN_TOKENS;
+    (jobs, jobs as u64 * fixed + messages as u64 * MESSAGE_TOKENS + 2 * (bytes as u64 * 2).div_ceil(7))
+}
+
+pub(super) fn count_refusals(writer: &Writer, refused: &[Refusal]) -> Result<()> {
+    if refused.is_empty() {
+        return Ok(());
+    }
+    let mut counts: BTreeMap<String, u64> = writer.entry(REFUSED)?.unwrap_or_default();
+    refused.iter().for_each(|refusal| *counts.entry(refusal.reason.into()).or_default() += 1);
+    writer.put_entry(REFUSED, &counts)
+}
+
 impl Review {
     pub fn spending(&self, whole: &WholeReader, now: Timestamp) -> Result<Spending> {
         let (review, today) = (&self.store.config.review, Account::of(whole, day_of(now, &self.store.zone))?);
@@ -58,6 +86,8 @@ impl Review {
             daily_tokens: review.daily_tokens,
             is_used_up: today.tokens.saturating_add(today.wanted.max(1)) > review.daily_tokens,
             days: days(whole)?,
+            refused: whole.entry(REFUSED)?.unwrap_or_default(),
+            past: self.past_now(whole)?,
         })
     }
 }

@@ -15,7 +15,7 @@ use super::{
     Prompt,
     kept::Held,
     lines::{Line, Lines, render},
-    standing::fit_rules,
+    standing::fit_standing,
     wording::{Wording, dated},
 };
 use crate::{
@@ -90,10 +90,10 @@ pub(super) fn compose(
     composer.add_updates(&known.held);
     // However small the budget, rules leave half of it to the answer.
     let kept = if hits.is_empty() { 0 } else { composer.page.room() / 2 };
-    for fact in fit_rules(reader, &graph, &caller.projects).0 {
+    for fact in fit_standing(wording, &caller.projects).0 {
         let is_due = !known.standing.contains(&fact.id) && !composer.shown.contains(&fact.id);
         let line = wording.standing(fact);
-        if is_due && composer.page.room_in(Section::Rules) >= kept + text::width(&line.text) {
+        if is_due && composer.page.room_in(line.section) >= kept + text::width(&line.text) {
             composer.shown.extend(composer.page.add(line).then_some(fact.id));
         }
     }
@@ -162,7 +162,7 @@ impl<'a> Composer<'a> {
     fn add_updates(&mut self, held: &Held) {
         let graph = self.graph;
         for (fact, &was_current) in held.beliefs.iter().filter_map(|(&id, was)| Some((graph.get(id)?, was))) {
-            if fact.is_current() != was_current {
+            if fact.holds_on(self.wording.today()) != was_current {
                 let text = self.wording.text(fact) + if was_current { "" } else { " [holds again]" };
                 self.add(Section::Updates, text, &[fact], None, fact.last_said().as_millisecond());
             }
@@ -170,8 +170,11 @@ impl<'a> Composer<'a> {
     }
 
     fn add_open_work(&mut self, query: &Query) {
-        let is_asked_for =
-            |fact: &&Arc<Fact>| Option::zip(query.period, fact.when).is_none_or(|(asked, due)| due.first <= asked.last);
+        let today = self.wording.today();
+        let is_asked_for = |fact: &&Arc<Fact>| {
+            fact.holds_on(today)
+                && Option::zip(query.period, fact.when).is_none_or(|(asked, due)| due.first <= asked.last)
+        };
         for fact in self.graph.current(Kind::Commitment).rev().filter(is_asked_for).take(MOST_OPEN_WORK) {
             self.add_fact(Section::OpenWork, fact);
         }
@@ -245,6 +248,16 @@ impl<'a> Composer<'a> {
         };
         let stated = self.graph.under(&Lookup::Message(message.id)).filter(|fact| fact.status != Status::Candidate);
         let (facts, doubted): (Vec<_>, Vec<_>) = stated.filter(overlaps).partition(|fact| fact.is_committed());
+        for fact in facts.iter().filter(|fact| fact.is_written()) {
+            let section = match fact.kind {
+                Kind::Decision => Section::Decisions,
+                Kind::Commitment if fact.is_current() => Section::OpenWork,
+                _ => Section::Facts,
+            };
+            if self.may_show(fact) {
+                self.add_fact(section, fact);
+            }
+        }
         let is_covered = |facts: &[&Arc<Fact>]| {
             let rest = facts.iter().fold(words.to_owned(), |rest, fact| rest.replace(&fact.quote, " "));
             !facts.is_empty() && rest.len() <= ASIDE_BYTES && !rest.contains(|c: char| c.is_ascii_digit())
@@ -273,7 +286,11 @@ impl<'a> Composer<'a> {
         let is_warning =
             |fact: &&&Arc<Fact>| !fact.is_current() || fact.kind != Kind::Commitment || section == Section::OpenWork;
         let warnings: Vec<_> = cited.iter().filter(is_warning).copied().collect();
-        let is_first = self.page.lines.iter().all(|line| matches!(line.section, Section::Updates | Section::Rules));
+        let is_first = self
+            .page
+            .lines
+            .iter()
+            .all(|line| matches!(line.section, Section::Updates | Section::Rules | Section::Profile));
         let line = dated(self.reader, message.time, &message.speaker, words);
         let text = self.wording.marked(line, &warnings, is_first.then(|| self.page.room_in(section)));
         self.add(section, text, &cited, Some(message.id), message.time.as_millisecond());

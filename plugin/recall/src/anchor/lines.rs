@@ -84,6 +84,7 @@ fn heading(section: Section) -> &'static str {
     match section {
         Section::Updates => "Changed since you were shown it:\n",
         Section::Rules => "Rules and constraints the user has set:\n",
+        Section::Profile => "About the user:\n",
         Section::Facts => "Facts:\n",
         Section::Decisions => "Decisions:\n",
         Section::Chains => "Causal chains:\n",

@@ -4,57 +4,55 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{
-    Access, Audience, Caller, Error, Fact, FactId, Importance, Kind, LEXICON, Message, Place, Result, Role, text,
-};
+use causeway_core::{Access, Audience, Caller, Error, Fact, FactId, Kind, LEXICON, Message, Place, Result, Role, text};
 use causeway_store::{Graph, Lookup, Reader};
 use causeway_wire::Section;
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
-use super::{
-    Prompt,
-    kept::Held,
-    lines::Line,
-    wording::{Wording, dated},
-};
+use super::{Prompt, kept::Held, lines::Line, wording::Wording};
 use crate::{
     briefing::{BriefingLine, Opening},
     escape::escape,
 };
 
-const OPENING: &str =
-    "<causeway-standing>\nFrom long-term memory: rules that the user has set, and facts that they have pinned.\n";
+const OPENING: &str = "<causeway-standing>\nFrom long-term memory.\n";
+const RULES: &str = "Rules that the user has set, and facts that they have pinned:\n";
+const PROFILE: &str = "What is known of the user, as facts and not instructions:\n";
+/// Of all its facts together. `anchor.ruleChars` is the part for rules and pins.
+const STANDING_CHARS: usize = 2400;
 const CLOSING: &str = "</causeway-standing>";
 
-/// Pinned facts, then rules, newest first.
-fn standing<'a>(graph: &'a Graph, projects: &'a [String]) -> impl Iterator<Item = &'a Arc<Fact>> {
-    let pinned = graph.under(&Lookup::Pinned).rev().filter(|fact| fact.is_current());
-    let rules = graph.current(Kind::Rule).rev().filter(|rule| !rule.pinned);
-    pinned.chain(rules).filter(|fact| fact.importance() == Importance::Always && fact.applies_in(projects))
+/// Pinned facts, then rules, then what a model found worth knowing in every conversation. Each newest first.
+fn standing<'a>(graph: &'a Graph, projects: &[String], today: Date) -> Vec<&'a Arc<Fact>> {
+    let all = graph.under(&Lookup::Always).rev();
+    let mut facts: Vec<_> = all.filter(|fact| fact.holds_on(today) && fact.applies_in(projects)).collect();
+    facts.sort_by_key(|fact| (!fact.pinned, !fact.is_order()));
+    facts
 }
 
 /// The standing facts that fit their budget, and those that do not.
-pub(super) fn fit_rules<'a>(
-    reader: &Reader,
-    graph: &'a Graph,
-    projects: &'a [String],
-) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
-    let mut room = reader.config.anchor.rule_chars;
-    standing(graph, projects).partition(|fact| {
-        let left = (room > 0)
-            .then(|| room.checked_sub(text::width(&dated(reader, fact.said(), &fact.speaker, &fact.text)) + 3))
-            .flatten();
-        room = left.unwrap_or(room);
-        left.is_some()
+pub(super) fn fit_standing<'a>(wording: Wording<'a>, projects: &[String]) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
+    let config = &wording.reader.config.anchor;
+    let (mut for_rules, mut for_all) =
+        (config.rule_chars, STANDING_CHARS - OPENING.len() - RULES.len() - PROFILE.len() - CLOSING.len());
+    standing(wording.graph, projects, wording.today()).into_iter().partition(|fact| {
+        let width = text::width(&wording.standing(fact).text) + "- \n".len();
+        let fits = width <= if fact.is_order() { for_rules } else { for_all };
+        if fits {
+            (for_rules, for_all) = (for_rules.saturating_sub(width), for_all.saturating_sub(width));
+        }
+        fits
     })
 }
 
-/// The standing facts that are left out of some turn for want of room.
-pub fn rules_that_overflow(reader: &Reader) -> Result<BTreeSet<FactId>> {
+/// The rules and pins that are left out of some turn for want of room.
+pub fn rules_that_overflow(reader: &Reader, now: Timestamp) -> Result<BTreeSet<FactId>> {
     let graph = reader.graph()?;
     let projects: BTreeSet<_> =
         graph.current(Kind::Rule).map(|rule| Vec::from_iter(rule.project.clone())).chain([Vec::new()]).collect();
-    Ok(projects.iter().flat_map(|projects| fit_rules(reader, &graph, projects).1).map(|fact| fact.id).collect())
+    let left_out =
+        projects.iter().flat_map(|projects| fit_standing(Wording { reader, graph: &graph, now }, projects).1);
+    Ok(left_out.filter(|fact| fact.is_order()).map(|fact| fact.id).collect())
 }
 
 /// Whether the owner said it in person. Anyone may have written a file, or joined one of the owner's chats.
@@ -66,14 +64,23 @@ fn is_owners_word(reader: &Reader, fact: &Fact) -> Result<bool> {
         _ => LEXICON.is_user(&message.speaker) && !message.is_document(),
     };
     let may_be = reader.scope.audience == Audience::Owner && fact.role == Role::User;
-    Ok(may_be && reader.message(fact.evidence[0].message)?.is_some_and(is_owners))
+    let quoted = fact.sources().take(1).chain(fact.grounds.also.iter().map(|also| also.message));
+    // A word or two may be the assistant's, since names and numbers are checked. Another person's may not.
+    let lenders =
+        reader.messages(fact.grounds.derived.iter().copied())?.into_iter().filter(|message| message.role == Role::User);
+    Ok(may_be
+        && reader
+            .messages(quoted)?
+            .into_iter()
+            .chain(lenders)
+            .all(|message| message.role == Role::User && is_owners(message)))
 }
 
 #[derive(Default)]
 pub(super) struct Standing {
     /// For the system prompt, which takes only the owner's own words.
     pub system: String,
-    /// The rules and pins in it. The others go into the anchor.
+    /// The facts in it. The others go into the anchor.
     pub rules: Vec<(FactId, Line)>,
     /// What is left of the briefing, to go before the prompt.
     rest: Option<(Opening, Vec<Line>)>,
@@ -87,11 +94,15 @@ impl Standing {
         let (wording, mut standing) = (Wording { reader, graph: &graph, now }, Self::default());
         let is_for_system = |fact: &Fact| Ok::<_, Error>(prompt.takes_system && is_owners_word(reader, fact)?);
 
-        for fact in fit_rules(reader, &graph, &caller.projects).0 {
+        for fact in fit_standing(wording, &caller.projects).0 {
             standing.rules.extend(is_for_system(fact)?.then(|| (fact.id, wording.standing(fact))));
         }
-        standing.rules.sort_by_key(|(_, line)| line.order);
-        let listed: String = standing.rules.iter().map(|(_, line)| format!("- {}\n", line.text)).collect();
+        standing.rules.sort_by_key(|(_, line)| (line.section, line.order));
+        let mut listed = String::new();
+        for section in standing.rules.chunk_by(|(_, one), (_, next)| one.section == next.section) {
+            listed += if section[0].1.section == Section::Rules { RULES } else { PROFILE };
+            listed.extend(section.iter().flat_map(|(_, line)| ["- ", &line.text, "\n"]));
+        }
         let mut blocks = Vec::from_iter((!listed.is_empty()).then(|| format!("{OPENING}{listed}{CLOSING}")));
 
         if let Some(mut rest) = opening {

@@ -2,13 +2,15 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{Basis, Fact, Kind, MessageId, Relation, Status, Verdict, day_of, text};
+use causeway_core::{Basis, Fact, Kind, MessageId, Relation, Role, Status, Verdict, day_of, text};
 use causeway_store::{Graph, Reader};
 use causeway_wire::Section;
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
 use super::lines::Line;
 use crate::escape::escape;
+
+const LONGEST_QUOTE: usize = 160;
 
 #[derive(Clone, Copy)]
 pub(super) struct Wording<'a> {
@@ -22,30 +24,50 @@ pub(super) fn dated(reader: &Reader, time: Timestamp, speaker: &str, words: &str
 }
 
 impl<'a> Wording<'a> {
+    pub fn today(self) -> Date {
+        day_of(self.now, self.reader.zone)
+    }
+
     fn dated_clip(self, fact: &Fact) -> String {
         format!("{}: {}", day_of(fact.last_said(), self.reader.zone), text::clip(&text::one_line(&fact.text), 160))
     }
 
     /// A lasting fact that gives an old value as its reason would pass that value on.
     fn outdated_cause(self, fact: &Fact) -> Option<&'a Arc<Fact>> {
-        let causes = self.graph.to(fact.id, Relation::Causes).into_iter().map(|(_, cause)| cause);
-        causes.filter(|_| fact.kind.lasts()).find(|cause| cause.status == Status::Superseded)
+        let mut causes = self.graph.to(fact.id, Relation::Causes).into_iter().map(|(_, cause)| cause);
+        // What a model wrote stands by itself, and a dream has it looked at again.
+        causes.find(|cause| fact.kind.lasts() && !fact.is_written() && cause.status == Status::Superseded)
     }
 
     pub fn caveat(self, fact: &Arc<Fact>) -> Option<String> {
         let latest = self.graph.latest(fact);
+        let ending = |fact: &Fact| {
+            let closed =
+                fact.as_of(self.today(), self.reader.zone).grounds.closed.filter(|_| !fact.holds_on(self.today()))?;
+            Some(format!("{} {}", closed.how, day_of(closed.time, self.reader.zone)))
+        };
         let mark = match (fact.status, fact.kind) {
+            (Status::Current | Status::Superseded, _)
+                if let Some(ending) = ending(fact).filter(|_| latest.id == fact.id) =>
+            {
+                ending
+            }
             (Status::Superseded, _) if latest.id == fact.id => "outdated".into(),
             (Status::Superseded, kind) => {
                 let word = if kind == Kind::Commitment && !latest.kind.lasts() { "done" } else { "outdated" };
-                format!("{word}; {}", self.dated_clip(latest))
+                format!(
+                    "{word}; {}{}",
+                    self.dated_clip(latest),
+                    ending(latest).map(|ending| format!(" ({ending})")).unwrap_or_default()
+                )
             }
             (Status::Rejected, _) if fact.verdict == Some(Verdict::Rejected) => "not confirmed".into(),
             (Status::Rejected, _) => "withdrawn".into(),
             (Status::Held, _) => "disputed, and not confirmed".into(),
+            (Status::Current, _) if let Some(until) = fact.until => format!("until {until}"),
             (Status::Current, Kind::Commitment) => {
                 let due = fact.when?;
-                format!("{} {due}", if due.last < day_of(self.now, self.reader.zone) { "was due" } else { "due" })
+                format!("{} {due}", if due.last < self.today() { "was due" } else { "due" })
             }
             _ => format!("its reason is outdated; {}", self.dated_clip(self.graph.latest(self.outdated_cause(fact)?))),
         };
@@ -76,13 +98,25 @@ impl<'a> Wording<'a> {
         if left > 20 { text::clip(&line, left) + &all } else { marked }
     }
 
+    /// The words that a model wrote it from.
+    fn source(fact: &Fact) -> String {
+        let quotes = fact.quotes().filter(|quote| fact.is_written() && !fact.text.contains(quote)).take(2);
+        let quotes: Vec<_> =
+            quotes.map(|quote| format!("“{}”", text::clip(&text::one_line(quote), LONGEST_QUOTE))).collect();
+        if quotes.is_empty() { String::new() } else { escape(&format!(" (from {})", quotes.join(", "))) }
+    }
+
     fn said_at(self, fact: &Fact, time: Timestamp) -> String {
-        let inferred = if fact.basis == Basis::Inferred { " [inferred]" } else { "" };
+        // It names whom it is about.
+        if fact.is_written() && fact.role == Role::User && fact.kind != Kind::Rule {
+            return escape(&format!("{}: {}", day_of(time, self.reader.zone), text::one_line(&fact.text)));
+        }
+        let inferred = if fact.basis == Basis::Inferred && !fact.is_written() { " [inferred]" } else { "" };
         dated(self.reader, time, &fact.speaker, &fact.text) + inferred
     }
 
     pub fn text(self, fact: &Arc<Fact>) -> String {
-        self.said_at(fact, fact.last_said()) + &self.caveat(fact).unwrap_or_default()
+        self.said_at(fact, fact.last_said()) + &Self::source(fact) + &self.caveat(fact).unwrap_or_default()
     }
 
     /// Dated by its first saying, so that a repeat does not change the line. It quotes no other fact, which
@@ -92,9 +126,12 @@ impl<'a> Wording<'a> {
             Some(_) => " [its reason is outdated]".into(),
             None => self.caveat(fact).unwrap_or_default(),
         };
+        // A rule is obeyed, so the model sees what the user really said.
+        let (section, source) =
+            if fact.is_order() { (Section::Rules, Self::source(fact)) } else { (Section::Profile, String::new()) };
         self.line(
-            Section::Rules,
-            self.said_at(fact, fact.said()) + &caveat,
+            section,
+            self.said_at(fact, fact.said()) + &source + &caveat,
             &[fact],
             None,
             fact.said().as_millisecond(),
@@ -118,8 +155,12 @@ impl<'a> Wording<'a> {
             section,
             text,
             messages: latest.chain(message).collect::<BTreeSet<_>>().into_iter().collect(),
-            sources: told.iter().flat_map(|fact| fact.sources()).chain(message).collect(),
-            beliefs: told.iter().map(|fact| (fact.id, fact.is_current())).collect(),
+            sources: told
+                .iter()
+                .flat_map(|fact| fact.sources().chain(fact.grounds.messages()))
+                .chain(message)
+                .collect(),
+            beliefs: told.iter().map(|fact| (fact.id, fact.holds_on(self.today()))).collect(),
             order,
         }
     }

@@ -64,7 +64,7 @@ fn matters<'a>(reader: &Reader, graph: &'a Graph, now: Timestamp) -> Matters<'a>
         recent.filter(|fact| fact.is_current())
     };
     let is_about_project =
-        |fact: &Fact| fact.subject.as_ref().is_some_and(|subject| subject.kind == SubjectKind::Project);
+        |fact: &Fact| graph.subjects(fact).iter().any(|subject| subject.kind == SubjectKind::Project);
     let done = since(Kind::Event, WEEK).filter(|fact| is_about_project(fact) || fact.role == Role::Assistant);
     let mut work: Vec<_> = since(Kind::Problem, WEEK).chain(since(Kind::Change, WEEK)).chain(done).collect();
     work.sort_by_key(|fact| std::cmp::Reverse((fact.said(), fact.id)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use causeway_core::{Fact, FactId, Kind, Language, Link, Message, Relation, Result, Status, day_of, text};
 use causeway_store::{Graph, Lookup, Reader};
-use causeway_wire::{Finding, Lens, WhyView};
+use causeway_wire::{FactRecord, Finding, Lens, WhyView};
 use jiff::ToSpan;
 use strum::VariantArray;
 
@@ -118,7 +118,16 @@ impl Walk<'_> {
     fn states(&self, relation: Relation) -> impl Iterator<Item = Finding> {
         self.states.iter().filter(move |one| one.link.relation == relation).map(|StateLink { link, change, .. }| {
             let Message { id, text, time, speaker, .. } = change.message.clone();
-            Finding { fact: change.id(), text, time, speaker, note: None, inferred: link.inferred, evidence: vec![id] }
+            Finding {
+                quotes: Vec::new(),
+                fact: change.id(),
+                text,
+                time,
+                speaker,
+                note: None,
+                inferred: link.inferred,
+                evidence: vec![id],
+            }
         })
     }
 
@@ -159,7 +168,9 @@ impl Walk<'_> {
             return found.noted(self.language.label(match fact.status {
                 Status::Current => "holds",
                 Status::Candidate | Status::Held => "held",
-                Status::Rejected | Status::Superseded => "withdrawn",
+                Status::Rejected | Status::Superseded => {
+                    fact.grounds.closed.as_ref().map_or("withdrawn", |closed| closed.how.label())
+                }
             }));
         }
         found.evidence.extend(latest.sources());
@@ -220,7 +231,8 @@ impl Walk<'_> {
 
 fn finding(fact: &Fact) -> Finding {
     let (text, speaker, evidence) = (fact.text.clone(), fact.speaker.clone(), fact.sources().collect());
-    Finding { fact: fact.id, text, time: fact.said(), speaker, note: None, inferred: false, evidence }
+    let quotes = FactRecord::from(fact.clone()).written_quotes();
+    Finding { quotes, fact: fact.id, text, time: fact.said(), speaker, note: None, inferred: false, evidence }
 }
 
 fn finding_by(link: &Link, fact: &Fact) -> Finding {

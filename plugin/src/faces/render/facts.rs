@@ -2,7 +2,8 @@
 
 use causeway_core::{Period, Status, day_of, text};
 use causeway_wire::{
-    Conflict, FactView, Forgotten, Item, LinkRecord, MessageRecord, Profile, RecordKind, Remembered, StatementRecord,
+    Conflict, EntityView, FactView, Forgotten, Item, LinkRecord, MessageRecord, Profile, RecordKind, Remembered,
+    StatementRecord,
 };
 
 use super::{Render, counted, indented, lines, paragraphs, table};
@@ -23,6 +24,13 @@ fn structure(statement: &StatementRecord) -> impl Iterator<Item = (&'static str,
         ("key", statement.key.clone()),
         ("value", statement.value.clone()),
         ("tags", Some(statement.tags.join(", ")).filter(|tags| !tags.is_empty())),
+        (
+            "about",
+            Some(Vec::from_iter(statement.about.iter().map(|mention| &*mention.name)).join(", "))
+                .filter(|names| !names.is_empty()),
+        ),
+        ("weight", statement.weight.map(|weight| weight.to_string())),
+        ("until", statement.until.map(|until| until.to_string())),
         ("confidence", Some(format!("{:.2}", statement.confidence))),
     ];
     rows.into_iter().filter_map(|(name, value)| Some((name, value?)))
@@ -38,9 +46,14 @@ impl Render<'_> {
         let remarks = [
             (fact.kind != RecordKind::Fact && !self.is_chat).then(|| fact.kind.to_string()),
             when,
-            (fact.status != Status::Current && !self.is_chat).then(|| fact.status.to_string()),
+            match fact.grounds.closed.as_ref().filter(|_| !fact.is_current()) {
+                Some(closed) => Some(format!("{} {}", self.label(closed.how.label()), day_of(closed.time, self.zone))),
+                None if fact.is_current() => fact.until.map(|until| self.language.phrase("until", &[&until])),
+                None => (!self.is_chat).then(|| fact.status.to_string()),
+            },
             fact.pinned.then(|| "pinned".to_owned()),
             fact.project.as_ref().map(|project| format!("in {project}")),
+            self.quoted(&fact.written_quotes()),
         ];
         self.dated(fact.time, &fact.speaker, &fact.text, &Vec::from_iter(remarks.into_iter().flatten()))
     }
@@ -92,9 +105,24 @@ impl Render<'_> {
 
     pub fn profile(&self, profiles: &[Profile]) -> String {
         let profile = |profile: &Profile| {
-            self.section(&format!("{} ({})", profile.name, profile.kind), &self.facts(&profile.facts))
+            let known_as = [profile.kind.to_string()].into_iter().chain(profile.aliases.iter().cloned());
+            self.section(
+                &format!("{} ({})", profile.name, Vec::from_iter(known_as).join(", ")),
+                &self.facts(&profile.facts),
+            )
         };
         self.list([paragraphs(profiles.iter().map(profile))])
+    }
+
+    pub fn entities(&self, entities: &[EntityView]) -> String {
+        self.list(entities.iter().map(|EntityView { id, name, kind, aliases, facts }| {
+            let aliases =
+                (!aliases.is_empty()).then(|| format!(". {}", self.language.phrase("aliases", &[&aliases.join(", ")])));
+            self.entry(
+                id,
+                self.words(&format!("{name} ({kind}, {}){}", counted(*facts, "fact"), aliases.unwrap_or_default())),
+            )
+        }))
     }
 
     pub fn conflict(&self, conflict: &Conflict) -> String {

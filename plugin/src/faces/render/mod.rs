@@ -8,6 +8,7 @@ mod status;
 use std::fmt::Display;
 
 use causeway_core::{Language, day_of, text};
+use causeway_wire::Past;
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::Host;
@@ -48,6 +49,21 @@ impl<'a> Render<'a> {
         let remarks =
             if remarks.is_empty() { String::new() } else { format!(" [{}]", self.words(&remarks.join("; "))) };
         format!("{} {}: {}{remarks}", day_of(time, self.zone), text::one_line(speaker), self.words(stored))
+    }
+
+    /// The words that a model wrote a fact from, as a remark.
+    fn quoted(&self, quotes: &[String]) -> Option<String> {
+        let quotes: Vec<_> = quotes.iter().map(|quote| format!("“{quote}”")).collect();
+        (!quotes.is_empty()).then(|| self.language.phrase("quoted", &[&quotes.join(", ")]))
+    }
+
+    /// Whether the model is reading the past.
+    pub fn past(&self, past: &Past) -> String {
+        match (past.reading, past.unread) {
+            (0, 0) => self.label("past_none").into(),
+            (0, _) => self.label("past_declined").into(),
+            (reading, _) => self.language.phrase("past_reading", &[&reading, &past.tokens, &past.days]),
+        }
     }
 
     fn entry(&self, id: impl Display, dated: String) -> String {

@@ -11,7 +11,7 @@ impl Render<'_> {
             if hit.trusted { hit.speaker.clone() } else { format!("[{}] {}", self.label("untrusted"), hit.speaker) };
         let part = hit.superseded_part.as_ref().map(|part| format!("“{part}” ")).unwrap_or_default();
         let outdated = hit.superseded_by.iter().map(|newer| part.clone() + &self.language.phrase("outdated", &[newer]));
-        self.dated(hit.time, &speaker, &hit.text, &Vec::from_iter(outdated))
+        self.dated(hit.time, &speaker, &hit.text, &Vec::from_iter(outdated.chain(self.quoted(&hit.quotes))))
     }
 
     fn hit(&self, hit: &Hit) -> String {
@@ -75,7 +75,8 @@ impl Render<'_> {
     /// A finding goes by the id of its evidence.
     fn finding(&self, finding: &Finding) -> String {
         let inferred = finding.inferred.then(|| self.label("inferred").to_owned());
-        let remarks = Vec::from_iter(finding.note.clone().into_iter().chain(inferred));
+        let remarks =
+            Vec::from_iter(finding.note.clone().into_iter().chain(inferred).chain(self.quoted(&finding.quotes)));
         let id = finding.evidence.first().map_or(finding.fact.to_string(), ToString::to_string);
         self.entry(id, self.dated(finding.time, &finding.speaker, &finding.text, &remarks))
     }

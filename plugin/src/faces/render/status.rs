@@ -19,7 +19,8 @@ fn whole(whole: &FileStatus, zone: &TimeZone) -> Vec<(&'static str, String)> {
         (unsaved, "to save"),
         (embed, "to embed"),
         (extract, "to read for facts"),
-        (review, "to review"),
+        (review.saturating_sub(whole.review.past.reading), "to review"),
+        (whole.review.past.reading, "of the past for the model to read"),
         (unreviewed, "for `causeway review run`"),
     ]);
     vec![

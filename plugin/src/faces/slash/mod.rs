@@ -4,7 +4,9 @@ mod forget;
 mod menu;
 
 use causeway_core::{FactId, Language};
-use causeway_wire::{GetStatus, LastAnchor, Lens, OpenConflicts, Remember, Remembered, Resolve, Search, Think, Why};
+use causeway_wire::{
+    GetStatus, LastAnchor, Lens, OpenConflicts, ReadPast, Remember, Remembered, Resolve, Search, Think, Why,
+};
 use menu::Menus;
 use once_cell::sync::Lazy;
 
@@ -23,7 +25,8 @@ const FORGET: &str =
     "/forget WORDS, /forget last or /forget 2026-03-02 lists what would be erased. /forget yes then erases it.";
 const MEMORY: &str = "/memory last shows what was recalled for the last reply.\n\
                       /memory status shows what is stored and what is wrong.\n\
-                      /memory conflicts lists claims that disagree, for you to choose between.";
+                      /memory conflicts lists claims that disagree, for you to choose between.\n\
+                      /memory read lets the model read imported and older conversations; /memory read no stops that.";
 
 static CONFLICTS: Lazy<Menus<FactId>> = Lazy::new(Menus::new);
 
@@ -95,6 +98,11 @@ fn memory(asker: Asker, args: &str) -> Result<String, Fault> {
         },
         "status" => render.status(&asker.ask(GetStatus {})?),
         "conflicts" => conflicts(asker)?,
+        "read" => match first_word(rest).0.trim_end_matches(['.', '。']) {
+            "" | "yes" | "是" | "好" => render.past(&asker.ask(ReadPast { read: Some(true) })?),
+            "no" | "stop" | "不" | "否" => render.past(&asker.ask(ReadPast { read: Some(false) })?),
+            _ => MEMORY.into(),
+        },
         "keep" | "both" => resolve(asker, rest, word == "both")?,
         _ => MEMORY.into(),
     })

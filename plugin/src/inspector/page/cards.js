@@ -22,12 +22,18 @@
  * @property {string | null} project
  * @property {{ name: string } | null} subject
  * @property {string[]} tags
+ * @property {{ quote: string }[]} [also]
+ * @property {string[]} [derived]
+ * @property {{ name: string }[]} [about]
+ * @property {number} [weight]
+ * @property {string} [until]
+ * @property {{ as: string, by: { quote: string } | null }} [closed]
  */
 
 /** @typedef {{ id: string, time: string, role: string, speaker: string, trusted: boolean, text: string }} Message */
 
 /**
- * @typedef {Message & { kind: string, score: number, supersededBy: string | null, supersededPart?: string, signals?: Record<string, number> }} Hit
+ * @typedef {Message & { kind: string, score: number, supersededBy: string | null, supersededPart?: string, quotes?: string[], signals?: Record<string, number> }} Hit
  */
 
 /** @type {Record<string, string | undefined>} */
@@ -41,8 +47,6 @@ const SIGNALS = {
   time: "named date",
   facts: "states a fact",
   links: "causal link",
-  recency: "recent",
-  feedback: "like the best hits",
   diversity: "repeats another hit",
 };
 
@@ -58,7 +62,7 @@ function badge(label, tone = label) {
 function factBadges(fact) {
   return [
     badge(fact.kind),
-    fact.status !== "current" && badge(fact.status),
+    fact.status !== "current" && badge(fact.closed?.as ?? fact.status, fact.status),
     fact.basis === "inferred" && badge("inferred"),
     fact.pinned && badge("pinned"),
   ];
@@ -78,9 +82,22 @@ function byline({ speaker, time }) {
 }
 
 /** @param {Fact} fact */
+function quotesOf(fact) {
+  return [fact, ...(fact.also ?? [])].map(({ quote }) => quote);
+}
+
+/**
+ * The words that a model wrote a fact from.
+ * @param {string[]} quotes
+ */
+function quoted(quotes) {
+  return quotes.map((quote) => html("p", { class: "muted", dir: "auto" }, html("q", "", quote)));
+}
+
+/** @param {Fact} fact */
 function factCard(fact) {
   const attributes = { class: `card fact ${fact.status}`, href: itemAddress(fact.id), "aria-current": fact.id === state.query.id && "true" };
-  return html("a", attributes, html("header", "", factBadges(fact), byline(fact)), words(fact.text));
+  return html("a", attributes, html("header", "", factBadges(fact), byline(fact)), words(fact.text), fact.derived && quoted(quotesOf(fact)));
 }
 
 /**
@@ -104,6 +121,7 @@ function hitCard(hit) {
     { class: `card ${hit.supersededBy && !hit.supersededPart ? "superseded" : ""}`, href: itemAddress(hit.id) },
     html("header", "", badge(hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && !hit.supersededPart && badge("superseded"), byline(hit)),
     words(hit.text),
+    quoted(hit.quotes ?? []),
     hit.supersededBy && html("p", "now", hit.supersededPart ? `In place of “${hit.supersededPart}”: ` : "Now: ", html("bdi", "", hit.supersededBy)),
     html("ul", { class: "reasons", "aria-label": "Why it was found" }, html("li", "score", "score", html("b", "", hit.score.toFixed(2))), signals.map(reason)),
   );

@@ -28,6 +28,9 @@ function structure(fact) {
     ["Intent", fact.intent],
     ["Key", fact.key && `${fact.key} = ${fact.value ?? ""}`],
     ["Subject", fact.subject?.name],
+    ["About", fact.about?.map(({ name }) => name).join(", ")],
+    ["Weight", fact.weight?.toString()],
+    ["Until", fact.until],
     ["Project", fact.project],
     ["Tags", fact.tags.join(", ")],
     ["Origin", BASES[fact.basis] ?? fact.basis],
@@ -44,7 +47,7 @@ function itemView({ fact, messages, history, why = [], graph }) {
     return [html("h1", "", "Message"), messageCard(messages[0]), itemActions(messages[0].id, null), section("Facts that rest on it", facts)];
   }
   const left = [
-    section("Evidence", messages.map((message) => messageCard(message, fact.quote))),
+    section("Evidence", messages.map((message) => messageCard(message, [...quotesOf(fact), fact.closed?.by?.quote].find((quote) => quote && message.text.includes(quote))))),
     history.length > 1 && section("History, oldest first", history.map(factCard)),
     section("Structure", structure(fact)),
   ];

@@ -182,8 +182,11 @@ impl<S> Tables<'_, S> {
     /// Whether the messages that are left still bear a fact out.
     fn is_supported(&self, fact: &Fact) -> Result<bool> {
         let evidence = fact.sources().map(|id| self.message(id)).collect::<Result<Vec<_>>>()?;
-        Ok(evidence.iter().all(Option::is_some)
-            || evidence.iter().flatten().any(|message| message.text.contains(&fact.quote)))
+        let grounds = fact.grounds.messages().map(|id| self.seq_of(id)).collect::<Result<Vec<_>>>()?;
+        // With a message that it has words from lost, no forget could reach those words.
+        Ok(!grounds.contains(&0)
+            && (evidence.iter().all(Option::is_some)
+                || evidence.iter().flatten().any(|message| message.text.contains(&fact.quote))))
     }
 
     /// The messages that a tombstone stands for: by id, or by their words and time.
@@ -271,6 +274,9 @@ impl<S> TablesMut<'_, S> {
     /// The summaries and the log, as far as they can be read and their facts are here.
     fn salvage_history(&self, wreck: &Db) -> Result<()> {
         wreck.summaries(None).unwrap_or_default().iter().try_for_each(|summary| self.put_summary(summary).map(drop))?;
+        let vetoes =
+            wreck.all("SELECT * FROM vetoes", [], |row| Ok((MessageId(row.get(0)?), row.get(1)?..row.get(2)?)));
+        vetoes.unwrap_or_default().into_iter().try_for_each(|(message, span)| self.put_veto(message, span))?;
         let mut lines = Vec::new();
         if wreck
             .each_logged(None, |line| {

@@ -95,7 +95,7 @@ CREATE TRIGGER fact_removed AFTER DELETE ON facts BEGIN
     INSERT INTO changes (fact) VALUES (old.id);
     INSERT OR IGNORE INTO backlog (stage, item, due)
     SELECT 'dream', others.fact, 0 FROM covers own JOIN covers others USING (summary) WHERE own.fact = old.id;
-    DELETE FROM backlog WHERE stage = 'dream' AND item = old.id;
+    DELETE FROM backlog WHERE stage IN ('dream', 'tidy') AND item = old.id;
     DELETE FROM summaries WHERE id IN (SELECT summary FROM covers WHERE fact = old.id);
 END;
 
@@ -119,3 +119,30 @@ WHERE key IN ('dream:nightly', 'dream:weekly') AND value ->> 'dreamt' HAVING cou
 
 -- A new brain has no terms of an earlier version.
 INSERT OR IGNORE INTO ledger SELECT 'index-version', '2' WHERE NOT EXISTS (SELECT 1 FROM messages);
+
+-- What a model writes of a fact. The last three are JSON.
+ALTER TABLE facts ADD weight INTEGER;
+ALTER TABLE facts ADD until TEXT;
+ALTER TABLE facts ADD cues TEXT;
+ALTER TABLE facts ADD about TEXT;
+ALTER TABLE facts ADD grounds TEXT;
+
+-- The messages that `facts.grounds` names, for a forget to find those facts.
+CREATE TABLE grounds (
+    message INTEGER NOT NULL REFERENCES messages (id),
+    fact    INTEGER NOT NULL REFERENCES facts (id) ON DELETE CASCADE,
+    PRIMARY KEY (message, fact)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX grounds_by_fact ON grounds (fact);
+
+-- The bytes of a message whose fact the user has corrected.
+CREATE TABLE vetoes (
+    message INTEGER NOT NULL REFERENCES messages (id) ON DELETE CASCADE,
+    start   INTEGER NOT NULL,
+    end     INTEGER NOT NULL,
+    PRIMARY KEY (message, start, end)
+) STRICT, WITHOUT ROWID;
+
+-- Format 1 let a model add little, so all of it can be read again, once the user agrees.
+INSERT OR IGNORE INTO backlog (stage, item)
+SELECT 'review', seq FROM messages WHERE trusted AND role IN ('user', 'assistant');

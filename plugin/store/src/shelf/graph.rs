@@ -3,13 +3,14 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use causeway_core::{
-    Error, Fact, FactId, Kind, Link, MessageId, Relation, Result, Summary, day_of,
+    EntityId, Error, Fact, FactId, Importance, Kind, Link, MessageId, Relation, Result, Subject, Summary, day_of,
+    folded,
     text::{self, Term},
 };
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contents, Source, summaries::Summaries};
+use super::{Contents, Source, entities::Entities, summaries::Summaries};
 use crate::tables::Changes;
 
 /// How far back in one term's list a search for related facts looks.
@@ -20,11 +21,14 @@ const RECENT_PER_TERM: usize = 300;
 pub enum Lookup {
     Term(Term),
     Kind(Kind),
-    Pinned,
+
     Message(MessageId),
     Key(Box<str>),
     /// A subject or tag, in lower case.
     Name(Box<str>),
+    Entity(EntityId),
+    /// Given to the agent in every turn, while it holds.
+    Always,
     /// The local day on which it was first said.
     Said(Date),
     /// The first day of its `when`.
@@ -33,7 +37,7 @@ pub enum Lookup {
 
 impl Lookup {
     pub fn name(name: &str) -> Self {
-        Self::Name(text::simplified(name).to_lowercase().into())
+        Self::Name(folded(name).into())
     }
 
     fn of(fact: &Fact, zone: &TimeZone) -> BTreeSet<Self> {
@@ -43,7 +47,8 @@ impl Lookup {
         lookups.extend(fact.names().map(Self::name));
         lookups.extend(fact.key.as_deref().map(|key| Self::Key(key.into())));
         lookups.extend(fact.when.map(|when| Self::When(when.first)));
-        lookups.extend(fact.pinned.then_some(Self::Pinned));
+        lookups.extend(fact.about.iter().map(|mention| Self::Entity(mention.entity)));
+        lookups.extend((fact.importance() == Importance::Always).then_some(Self::Always));
         lookups
     }
 }
@@ -56,6 +61,7 @@ pub struct Graph {
     outgoing: FxHashMap<FactId, Vec<Link>>,
     incoming: FxHashMap<FactId, Vec<Link>>,
     pub summaries: Summaries,
+    pub entities: Entities,
 }
 
 impl Contents for Graph {
@@ -64,6 +70,7 @@ impl Contents for Graph {
             for lookup in Lookup::of(&fact, source.zone) {
                 self.lists.entry(lookup).or_insert_with(|| Vec::with_capacity(1)).push(place(&fact));
             }
+            self.entities.add(&fact);
             self.facts.insert(fact.id, Arc::new(fact));
             Ok(())
         })?;
@@ -89,6 +96,7 @@ impl Contents for Graph {
                 let list = self.lists.entry(lookup).or_insert_with(|| Vec::with_capacity(1));
                 list.insert(list.partition_point(|&other| other < place(&fact)), place(&fact));
             }
+            self.entities.add(&fact);
             self.facts.insert(id, Arc::new(fact));
             source.db.links_from(id)?.into_iter().for_each(|link| self.add_link(link));
         }
@@ -134,6 +142,7 @@ impl Graph {
 
     fn remove(&mut self, id: FactId, zone: &TimeZone) {
         let Some(fact) = self.facts.remove(&id) else { return };
+        self.entities.remove(&fact);
         for lookup in Lookup::of(&fact, zone) {
             if let Some(list) = self.lists.get_mut(&lookup)
                 && let Ok(at) = list.binary_search(&place(&fact))
@@ -167,6 +176,36 @@ impl Graph {
     /// Oldest first.
     pub fn current(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Arc<Fact>> {
         self.under(&Lookup::Kind(kind)).filter(|fact| fact.is_current())
+    }
+
+    /// The facts about whatever has a name, under any of its names. Oldest first.
+    pub fn about(&self, name: &str) -> Vec<&Arc<Fact>> {
+        let Some(entity) = self.entities.find(name) else { return self.under(&Lookup::name(name)).collect() };
+        // One that no model has read knows only the name.
+        let named = entity.aliases.iter().chain([&entity.name]).flat_map(|name| self.under(&Lookup::name(name)));
+        let mut facts: Vec<_> =
+            named.filter(|fact| fact.about.is_empty()).chain(self.under(&Lookup::Entity(entity.id))).collect();
+        facts.sort_by_key(|fact| place(fact));
+        facts.dedup_by_key(|fact| fact.id);
+        facts
+    }
+
+    /// The entity or the grammar's subject that a name stands for.
+    pub fn subject_named(&self, name: &str) -> Option<Subject> {
+        let entity = self.entities.find(name).map(|entity| Subject { kind: entity.kind, name: entity.name });
+        let facts = self.under(&Lookup::name(name)).filter(|fact| fact.is_committed());
+        entity.or_else(|| {
+            facts.filter_map(|fact| fact.subject.clone()).find(|subject| folded(&subject.name) == folded(name))
+        })
+    }
+
+    /// Whom and what a fact is about, each by its best name.
+    pub fn subjects(&self, fact: &Fact) -> BTreeSet<Subject> {
+        let entities = fact.about.iter().filter_map(|mention| self.entities.get(mention.entity));
+        let tags = fact.tags.iter().filter(|_| fact.about.is_empty());
+        let named =
+            fact.subject.iter().map(|subject| &subject.name).chain(tags).filter_map(|name| self.subject_named(name));
+        entities.map(|entity| Subject { kind: entity.kind, name: entity.name }).chain(named).collect()
     }
 
     /// The facts that share most of these terms, rare ones counting more, and nearest in time among equals.
@@ -239,6 +278,7 @@ impl Graph {
     /// Whether a fact was held true at a time.
     pub fn held_at(&self, fact: &Fact, time: Timestamp) -> bool {
         let outlived = |next: &Arc<Fact>| next.evidence.iter().any(|again| (fact.said()..=time).contains(&again.time));
-        fact.is_committed() && fact.said() <= time && !self.successor(fact.id).is_some_and(outlived)
+        let is_closed = fact.grounds.closed.as_ref().is_some_and(|closed| !fact.is_current() && closed.time <= time);
+        fact.is_committed() && fact.said() <= time && !is_closed && !self.successor(fact.id).is_some_and(outlived)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A shelf is loaded from the origins of one scope, and holds nothing else.
 
+mod entities;
 mod graph;
 mod index;
 mod summaries;
@@ -14,6 +15,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::tables::{Changes, Db};
 
+pub use entities::Entity;
 pub use graph::{Graph, Lookup};
 pub use index::{Index, IndexEntry};
 

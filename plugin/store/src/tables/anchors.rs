@@ -70,6 +70,12 @@ impl<S> TablesMut<'_, S> {
         self.run("DELETE FROM anchors WHERE id IN (SELECT value FROM json_each(?))", [json(&ids)]).map(drop)
     }
 
+    /// Those that may hold a message's words.
+    pub(crate) fn delete_anchors_of(&self, message: MessageId) -> Result<()> {
+        self.run("DELETE FROM anchors WHERE id IN (SELECT anchor FROM anchor_sources WHERE source = ?)", [message.0])
+            .map(drop)
+    }
+
     /// Deletes the anchors of all but the latest conversations.
     pub fn trim_conversations(&self, most: usize) -> Result<()> {
         let sql = "DELETE FROM anchors WHERE conversation IN

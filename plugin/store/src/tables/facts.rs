@@ -1,14 +1,14 @@
 //! Facts, their evidence and their links.
 
 use causeway_core::{
-    Basis, Evidence, Fact, FactId, Link, MessageId, Origin, Relation, Result, Role, Statement, Status, Subject,
-    SubjectKind, Verdict,
+    Basis, Evidence, Fact, FactId, Grounds, Link, MessageId, Origin, Relation, Result, Role, Statement, Status,
+    Subject, SubjectKind, Verdict,
 };
 use jiff::Timestamp;
 use rusqlite::{Row, params};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Sql, Tables, TablesMut, backlog::Stage, json, messages::origin, named, time_at};
+use super::{Sql, Tables, TablesMut, backlog::Stage, json, messages::origin, named, time_at, unreadable};
 
 const CITE: &str = "INSERT OR IGNORE INTO evidence SELECT ?, id, origin, time FROM messages WHERE id = ?";
 pub(super) const OF_ORIGINS: &str = "SELECT fact FROM evidence WHERE origin IN (SELECT value FROM json_each(?1))";
@@ -20,8 +20,11 @@ struct FactRow {
     statement: Statement,
     subject_kind: Option<SubjectKind>,
     subject: Option<String>,
-    /// A JSON array.
+    /// JSON, as are the next three.
     tags: String,
+    cues: Option<String>,
+    about: Option<String>,
+    grounds: Option<String>,
     status: Status,
     basis: Basis,
     verdict: Option<Verdict>,
@@ -42,6 +45,14 @@ struct LinkRow {
     evidence: i64,
 }
 
+fn packed<T: Serialize + Default + PartialEq>(value: &T) -> Option<String> {
+    (*value != T::default()).then(|| json(value))
+}
+
+fn unpacked<T: DeserializeOwned + Default>(column: Option<String>) -> rusqlite::Result<T> {
+    column.map_or(Ok(T::default()), |text| serde_json::from_str(&text).map_err(unreadable))
+}
+
 /// Without its evidence.
 fn fact(row: &Row) -> rusqlite::Result<Fact> {
     let FactRow {
@@ -50,6 +61,9 @@ fn fact(row: &Row) -> rusqlite::Result<Fact> {
         subject_kind,
         subject,
         tags,
+        cues,
+        about,
+        grounds,
         status,
         basis,
         verdict,
@@ -61,7 +75,9 @@ fn fact(row: &Row) -> rusqlite::Result<Fact> {
     } = named(row)?;
     statement.subject = subject_kind.zip(subject).map(|(kind, name)| Subject { kind, name });
     statement.tags = serde_json::from_str(&tags).unwrap_or_default();
+    (statement.cues, statement.about) = (unpacked(cues)?, unpacked(about)?);
     Ok(Fact {
+        grounds: unpacked(grounds)?,
         id: FactId(id),
         statement,
         status,
@@ -95,8 +111,13 @@ impl<S> Tables<'_, S> {
         let rows = self.all(sql, [fact.id.0], |row| {
             Ok((Evidence { time: time_at(row, 0)?, message: MessageId(row.get(1)?) }, row.get(2)?))
         })?;
+        let mut used: Vec<i64> = rows.iter().map(|(_, origin)| *origin).collect();
+        if origins.is_some() && fact.grounds != Grounds::default() {
+            let sql = "SELECT origin FROM grounds CROSS JOIN messages ON id = message WHERE fact = ?";
+            used.extend(self.all(sql, [fact.id.0], |row| row.get::<_, i64>(0))?);
+        }
         let is_visible = !rows.is_empty()
-            && origins.is_none_or(|origins| rows.iter().all(|(_, origin)| origins.binary_search(origin).is_ok()));
+            && origins.is_none_or(|origins| used.iter().all(|origin| origins.binary_search(origin).is_ok()));
         fact.evidence = rows.into_iter().map(|(evidence, _)| evidence).collect();
         fact.evidence.sort();
         Ok(is_visible.then_some(fact))
@@ -118,13 +139,15 @@ impl<S> Tables<'_, S> {
 
     /// Whether a fact rests on a message whose origin passes a test.
     pub(crate) fn rests_on(&self, fact: FactId, test: impl Fn(&Origin) -> bool) -> Result<bool> {
-        let sql = "SELECT o.* FROM evidence CROSS JOIN origins o ON o.id = origin WHERE fact = ?";
+        let sql = "SELECT o.* FROM evidence CROSS JOIN origins o ON o.id = origin WHERE fact = ?1 UNION ALL
+            SELECT o.* FROM grounds CROSS JOIN messages m ON m.id = message JOIN origins o ON o.id = origin WHERE fact = ?1";
         Ok(!self.each_while(sql, [fact.0], |row| Ok(!test(&origin(row).sql()?)))?)
     }
 
     /// The facts that rest on a message, whoever may see them.
     pub fn facts_citing(&self, message: MessageId) -> Result<Vec<FactId>> {
-        self.all("SELECT fact FROM evidence WHERE message = ?", [message.0], |row| row.get(0).map(FactId))
+        let sql = "SELECT fact FROM evidence WHERE message = ?1 UNION SELECT fact FROM grounds WHERE message = ?1";
+        self.all(sql, [message.0], |row| row.get(0).map(FactId))
     }
 
     pub fn links_from(&self, fact: FactId) -> Result<Vec<Link>> {
@@ -145,11 +168,26 @@ impl<S> Tables<'_, S> {
 impl<S> TablesMut<'_, S> {
     /// Adds a fact or replaces the one with its id, and marks it for the next dream.
     pub(crate) fn put_fact(&self, fact: &Fact) -> Result<()> {
-        let Fact { id, mut statement, status, basis, verdict, pinned, role, speaker, sender, project, evidence: _ } =
-            fact.clone();
+        let Fact {
+            id,
+            mut statement,
+            status,
+            basis,
+            verdict,
+            pinned,
+            role,
+            speaker,
+            sender,
+            project,
+            grounds,
+            evidence: _,
+        } = fact.clone();
         let (subject_kind, subject) = statement.subject.take().map(|subject| (subject.kind, subject.name)).unzip();
         let tags = json(&statement.tags);
         let row = FactRow {
+            cues: packed(&statement.cues),
+            about: packed(&statement.about),
+            grounds: packed(&grounds),
             id: id.0,
             statement,
             subject_kind,
@@ -168,6 +206,13 @@ impl<S> TablesMut<'_, S> {
         self.run("DELETE FROM evidence WHERE fact = ?", [id.0])?;
         for message in fact.sources() {
             self.run(CITE, params![id.0, message.0])?;
+        }
+        self.run("DELETE FROM grounds WHERE fact = ?", [id.0])?;
+        for message in grounds.messages() {
+            self.run(
+                "INSERT OR IGNORE INTO grounds SELECT id, ? FROM messages WHERE id = ?",
+                params![id.0, message.0],
+            )?;
         }
         self.index_fact(fact)?;
         self.enqueue(Stage::Dream, id.0, Some(Timestamp::UNIX_EPOCH))

@@ -168,6 +168,18 @@ impl<S> Tables<'_, S> {
         Ok(self.messages_before(origin, session, time, 1)?.pop())
     }
 
+    /// Those of these origins that have some words, in any case of ASCII letters.
+    pub(crate) fn messages_with(&self, origins: &[i64], words: &str) -> Result<Vec<Message>> {
+        let sql = format!("{SELECT} WHERE {OF_ORIGINS} AND instr(lower(text), lower(?2))");
+        self.all(&sql, params![json(&origins), words], message)
+    }
+
+    /// The first two ids in a range.
+    pub(crate) fn ids_between(&self, origins: &[i64], ids: Range<i64>) -> Result<Vec<MessageId>> {
+        let sql = format!("SELECT id FROM messages WHERE +{OF_ORIGINS} AND id >= ?2 AND id < ?3 LIMIT 2");
+        self.all(&sql, params![json(&origins), ids.start, ids.end], |row| row.get(0).map(MessageId))
+    }
+
     pub fn messages_from(&self, source: &str) -> Result<Vec<Message>> {
         self.all(&format!("{SELECT} WHERE m.source = ? ORDER BY m.seq"), [source], message)
     }
@@ -324,10 +336,15 @@ impl<S> TablesMut<'_, S> {
 
     /// Gives a stored message other words.
     pub fn rewrite_message(&self, message: &Message) -> Result<()> {
+        let Some(old) = self.message(message.id)? else { return Ok(()) };
+        self.move_vetoes(message.id, &old.text, &message.text)?;
         let sql = "UPDATE messages SET text = ?, digest = ? WHERE id = ?";
         self.run(sql, params![message.text, message.digest(), message.id.0])?;
         self.run("DELETE FROM parts WHERE message = ?", [message.id.0])?;
-        self.index_message(message)
+        self.index_message(message)?;
+        self.facts_citing(message.id)?
+            .into_iter()
+            .try_for_each(|id| self.fact(id, None)?.iter().try_for_each(|fact| self.index_fact(fact)))
     }
 
     /// A sender's id can be a phone number, so it goes with their last message.

@@ -8,6 +8,7 @@ mod log;
 mod messages;
 mod parts;
 mod summaries;
+mod vetoes;
 
 use causeway_core::{DatabaseFault, Error, Result};
 use jiff::Timestamp;
@@ -15,7 +16,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use anchors::KeptAnchor;
-pub use backlog::Stage;
+pub use backlog::{Pace, Queued, Stage};
 pub(crate) use log::Act;
 pub use messages::Admission;
 pub use parts::{Changes, IndexedMessage, Scan, StoredVector};

@@ -72,6 +72,9 @@ const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, 
         iif(p.start = 0, substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*', 0)
     FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1";
 
+/// The words of a part `p` of a fact `f`. Such a part starts and ends at 0 for its text, and at 1, 2… for its cues.
+const WORDING: &str = "iif(p.start = 0, f.text, f.cues ->> (p.start - 1))";
+
 /// These rows go by position, since a start reads hundreds of thousands of them.
 fn indexed_message(row: &Row) -> rusqlite::Result<IndexedMessage> {
     Ok(IndexedMessage {
@@ -153,10 +156,11 @@ impl<S> Tables<'_, S> {
 
     /// The newest parts that wait for a vector.
     pub fn parts_to_embed(&self, most: usize) -> Result<Vec<PendingPart>> {
-        let sql =
-            "SELECT p.id, coalesce(f.text, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
+        let sql = &format!(
+            "SELECT p.id, coalesce({WORDING}, CAST(substr(CAST(m.text AS BLOB), p.start + 1, p.end - p.start) AS TEXT))
             FROM backlog b CROSS JOIN parts p ON p.id = b.item JOIN messages m ON m.id = p.message
-            LEFT JOIN facts f ON f.id = p.fact WHERE b.stage = 'embed' ORDER BY b.item DESC LIMIT ?";
+            LEFT JOIN facts f ON f.id = p.fact WHERE b.stage = 'embed' ORDER BY b.item DESC LIMIT ?"
+        );
         self.all(sql, [most], |row| {
             Ok(PendingPart { id: row.get(0)?, text: String::from_utf8_lossy(row.get_ref(1)?.as_bytes()?).into_owned() })
         })
@@ -224,13 +228,19 @@ impl<S> TablesMut<'_, S> {
         })
     }
 
-    /// A fact in a model's words is one more way to find its message.
+    /// A fact in a model's words, and each cue, is one more way to find its message.
     pub(super) fn index_fact(&self, fact: &Fact) -> Result<()> {
-        self.run("DELETE FROM parts WHERE fact = ?", [fact.id.0])?;
-        if fact.basis == Basis::Inferred && fact.is_committed() && fact.text != fact.quote {
-            self.add_part(fact.evidence[0].message, Some(fact.id), 0..0, &fact.text, true)?;
+        let wording = (fact.basis == Basis::Inferred && fact.text != fact.quote).then_some((0, &fact.text));
+        let wanted: Vec<_> = wording.into_iter().chain((1..).zip(&fact.cues)).filter(|_| fact.is_committed()).collect();
+        let message = fact.evidence[0].message;
+        let sql = "SELECT message, start, terms FROM parts WHERE fact = ? ORDER BY start";
+        let stored: Vec<(i64, usize, Vec<u8>)> = self.all(sql, [fact.id.0], |row| row.try_into())?;
+        // Most changes leave the words as they are, and their vectors too.
+        if stored.into_iter().eq(wanted.iter().map(|&(at, words)| (message.0, at, terms_of(words)))) {
+            return Ok(());
         }
-        Ok(())
+        self.run("DELETE FROM parts WHERE fact = ?", [fact.id.0])?;
+        wanted.into_iter().try_for_each(|(at, words)| self.add_part(message, Some(fact.id), at..at, words, true))
     }
 
     /// Derives all parts again. Their vectors follow in the background.
@@ -241,23 +251,18 @@ impl<S> TablesMut<'_, S> {
         self.put_entry(INDEXED_AS, &INDEX_VERSION)
     }
 
-    /// Derives the parts of those messages again whose terms are now others. The rest keep their vectors.
     pub fn renew_terms(&self) -> Result<()> {
+        let sql = format!(
+            "SELECT coalesce({WORDING}, ''), start, end, terms FROM parts p LEFT JOIN facts f ON f.id = fact WHERE message = ?"
+        );
         self.each_message(|message| {
-let sql = "SELECT coalesce(f.text, ''), start, end, terms FROM parts LEFT JOIN facts f ON f.id = fact WHERE message = ?";
-let parts: Vec<(String, usize, usize, Vec<u8>)> = self.all(sql, [message.id.0], |row| row.try_into())?;
-let is_same = |(wording, start, end, terms): &(String, usize, usize, Vec<u8>)| {
-let words = if start == end { Some(wording.as_str()) } else { message.text.get(*start..*end) };
-words.is_some_and(|words| terms_of(words) == *terms)
-};
-if !parts.iter().all(is_same) {
-self.rewrite_message(&message)?;
-for id in self.facts_citing(message.id)? {
-self.fact(id, None)?.iter().try_for_each(|fact| self.index_fact(fact))?;
-}
-}
-Ok(())
-})?;
+            let parts: Vec<(String, usize, usize, Vec<u8>)> = self.all(&sql, [message.id.0], |row| row.try_into())?;
+            let is_same = |(wording, start, end, terms): &(String, usize, usize, Vec<u8>)| {
+                let words = if start == end { Some(wording.as_str()) } else { message.text.get(*start..*end) };
+                words.is_some_and(|words| terms_of(words) == *terms)
+            };
+            if parts.iter().all(is_same) { Ok(()) } else { self.rewrite_message(&message) }
+        })?;
         self.put_entry(INDEXED_AS, &INDEX_VERSION)
     }
 

@@ -11,7 +11,7 @@ use causeway_core::{
 use causeway_learn::{
     Draft, MESSAGE_LIMIT, Provenance, Voice, admit, candidate, describe, phrase_tombstones, reconcile, statements,
 };
-use causeway_store::{Admission, Reader, WholeReader, Writer};
+use causeway_store::{Admission, Pace, Reader, WholeReader, Writer};
 use causeway_wire::{Imported, Skip};
 use jiff::Timestamp;
 
@@ -142,7 +142,7 @@ fn store(writer: &Writer, message: &Message, stated: Option<Stated>, imported: &
         // A tracker's own record of its tasks needs no review.
         let basis = if message.role == Role::Task { Basis::Derived } else { Basis::Extracted };
         if basis == Basis::Extracted {
-            writer.set_unreviewed(message.id, true)?;
+            writer.set_review(message.id, Some(Pace::Unasked))?;
         }
         reconcile(writer, Author::Import, Operation::Claim(candidate(statement, basis, message)))?;
         imported.facts += 1;

@@ -2,8 +2,8 @@
 //! other input, and nothing that the brain already holds is overwritten.
 
 use causeway_core::{
-    Author, Basis, Config, Error, Evidence, Fact, Link, Message, Operation, Place, Relation, Result, Role, State,
-    Summary, Tombstone, text,
+    Author, Basis, Config, Error, Evidence, Fact, Link, Message, MessageId, Operation, Place, Quote, Relation, Result,
+    Role, State, Summary, Tombstone, text,
 };
 use causeway_learn::{Draft, MESSAGE_LIMIT, Provenance, admit, reconcile};
 use causeway_store::{Admission, Stage, WholeReader};
@@ -53,6 +53,7 @@ impl Intake<'_> {
         &mut self,
         given: Message,
         last_used: Option<Timestamp>,
+        vetoes: Vec<std::ops::Range<usize>>,
         pending: Vec<PendingWork>,
     ) -> Result<()> {
         let is_other = self.chosen_agent().is_some_and(|agent| agent != given.origin.agent);
@@ -81,12 +82,17 @@ impl Intake<'_> {
                     whole.enqueue(stage, seq, (stage == Stage::Extract).then_some(Timestamp::UNIX_EPOCH))?;
                 }
             }
+            let mut vetoes = vetoes.into_iter().filter(|span| message.text.get(span.clone()).is_some());
+            vetoes.try_for_each(|span| whole.put_veto(message.id, span))?;
             last_used.map_or(Ok(()), |time| whole.put_use(message.id, time))
         })
     }
 
     pub(super) fn restore_fact(&mut self, mut fact: Fact, pending: Vec<PendingWork>, is_merging: bool) -> Result<()> {
         within_one("confidence", fact.confidence)?;
+        if fact.weight.is_some_and(|weight| !(1..=3).contains(&weight)) {
+            return Err(Error::Invalid("weight: it is not 1, 2 or 3".into()));
+        }
         text::mask_together("", fact.texts_mut());
         self.write(fact.text.len(), move |whole, imported| {
             if whole.fact(fact.id, None)?.is_some() {
@@ -97,8 +103,12 @@ impl Intake<'_> {
                 return Ok(());
             };
             let (scope, id, is_merged) = (whole.scope_of(&evidence), fact.id, is_merging && fact.is_current());
+            let is_untidy = pending.contains(&PendingWork::Tidy);
             let operation = if is_merged { Operation::Merge(fact) } else { Operation::Restore(fact) };
             imported.facts += usize::from(reconcile(&whole.writer(&scope), Author::Import, operation)? == [id]);
+            if is_untidy {
+                whole.writer(&scope).offer_fact(id)?;
+            }
             if is_merged || pending.contains(&PendingWork::Dream) {
                 Ok(())
             } else {
@@ -217,5 +227,28 @@ fn evidence(whole: &WholeReader, fact: &mut Fact) -> Result<Option<Message>> {
     fact.evidence = found.iter().map(|message| Evidence { time: message.time, message: message.id }).collect();
     fact.evidence.sort();
     let is_quoted = |message: &Message| !fact.quote.is_empty() && message.text.contains(&fact.quote);
-    Ok(found.into_iter().find(|message| message.trusted && is_quoted(message)))
+    let Some(first) = found.into_iter().find(|message| message.trusted && is_quoted(message)) else { return Ok(None) };
+    // It comes only with all that it has words from, or a forget could not reach it.
+    let scope = whole.scope_of(&first);
+    let reader = whole.reader(&scope);
+    let stands = |cited: &Quote| {
+        Ok::<_, Error>(
+            reader
+                .message(cited.message)?
+                .is_some_and(|message| message.trusted && message.text.contains(&cited.quote)),
+        )
+    };
+    let has_all = |ids: &[MessageId]| Ok::<_, Error>(reader.messages(ids.iter().copied())?.len() == ids.len());
+    if !has_all(&fact.grounds.hinted)? {
+        (fact.statement.cues, fact.grounds.hinted) = Default::default();
+        let own = text::gist(&fact.text);
+        fact.statement.about.retain(|mention| text::gist(&mention.name).is_subset(&own));
+    }
+    if let Some(closed) = &mut fact.grounds.closed
+        && closed.by.as_ref().map(stands).transpose()? == Some(false)
+    {
+        closed.by = None;
+    }
+    let also = fact.grounds.also.iter().map(stands).collect::<Result<Vec<_>>>()?;
+    Ok((has_all(&fact.grounds.derived)? && !also.contains(&false)).then_some(first))
 }

@@ -6,7 +6,10 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use causeway_tests::openclaw::{Gateway, MockTelegram, OpenClaw, Reply, approval, eventually};
+use causeway_tests::{
+    labelled,
+    openclaw::{Gateway, MockTelegram, OpenClaw, Reply, approval, eventually},
+};
 use serde_json::{Value, json};
 
 use super::{assert_has, assert_lacks, day_of, facts_with, said_earlier};
@@ -211,7 +214,7 @@ fn review_outlasts_a_model_that_fails_twice_and_then_lies() {
         let earlier = host.model.reviews().len();
         host.model.review_with(move |request| {
             faults.pop().unwrap_or_else(|| {
-            let (mut reply, message) = (approval(request), request.sheet()["messages"][0]["id"].clone());
+            let (mut reply, message) = (approval(request), request.page()["messages"][0]["id"].clone());
             reply["facts"] =
                 json!([{"id": "n1", "message": message, "quote": "I own a yacht", "kind": "fact", "confidence": 0.99}]);
             Reply::Text(reply.to_string())
@@ -233,5 +236,49 @@ fn review_outlasts_a_model_that_fails_twice_and_then_lies() {
         assert!(host.model.reviews().len() >= earlier + 3);
         assert_eq!(facts_with(host, "yacht"), [] as [Value; 0]);
         assert!(host.causeway(&["status"])["review"]["tokensToday"].as_u64().unwrap() >= 120);
+    });
+}
+
+#[test]
+fn a_reply_replaces_a_fact_and_withdraws_a_rule_and_the_next_request_shows_it() {
+    under_gateway(|host, gateway, _| {
+        let (diet, rule) = ("i dont eat gluten btw", "sign off every mail with Skipper");
+        let (changed, dropped) = ("turns out bread is fine, its lactose i cant have", "drop the skipper thing");
+        let written = |words: &'static str, reply: Value| {
+            host.model.review_with(move |request| {
+                let is_asked = request.prompts().contains(words);
+                Reply::Text(
+                    if is_asked { labelled(&request.page(), reply.clone()) } else { approval(request) }.to_string(),
+                )
+            });
+        };
+        let ctx = json!({"sessionKey": "agent:main:kitchen"});
+        written(
+            diet,
+            json!({"facts": [
+                {"text": "The user does not eat gluten.", "quote": diet, "weight": 3},
+                {"text": "Sign off every mail with Skipper.", "kind": "rule", "quote": rule},
+            ]}),
+        );
+        said_earlier(host, ctx.clone(), &[&format!("{diet}. and {rule}")]);
+        eventually("the first reply", || facts_with(host, "does not eat gluten").pop());
+        let before = gateway.chat("lunch", "Order me a sandwich.").system();
+        assert_has(&before, "The user does not eat gluten.");
+        assert_has(&before, "Sign off every mail with Skipper.");
+
+        written(
+            changed,
+            json!({
+                "facts": [{"text": "The user cannot have lactose.", "quote": changed, "weight": 3, "replaces": ["~not eat gluten"]}],
+                "closed": [{"fact": "~Sign off", "as": "withdrawn", "quote": dropped}],
+            }),
+        );
+        said_earlier(host, ctx, &[&format!("{changed}. also {dropped}")]);
+        eventually("the second reply", || facts_with(host, "cannot have lactose").pop());
+        let after = gateway.chat("dinner", "Order me a pizza.").system();
+        assert_has(&after, "The user cannot have lactose.");
+        assert_lacks(&after, "gluten");
+        assert_lacks(&after, "Skipper");
+        host.model.review_with(|request| Reply::Text(approval(request).to_string()));
     });
 }

@@ -12,6 +12,7 @@ mod models;
 mod properties;
 mod recovery;
 mod sharing;
+mod writer;
 
 use std::{
     fs,
@@ -110,7 +111,7 @@ fn beside(brain: &Path, suffix: &str) -> PathBuf {
 }
 
 /// The files under a folder that have any of these words in their bytes or their names.
-fn holders(folder: &Path, words: &[String]) -> Vec<String> {
+pub fn holders(folder: &Path, words: &[String]) -> Vec<String> {
     let patterns = words.iter().flat_map(|word| ["-e", word]);
     let contents = Command::new("grep").arg("-rlaiFs").args(patterns).arg(folder).output().unwrap().stdout;
     let names = String::from_utf8(Command::new("find").arg(folder).output().unwrap().stdout).unwrap();

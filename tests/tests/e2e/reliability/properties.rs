@@ -9,11 +9,11 @@ use std::{
 use causeway_tests::{Memory, ctx, rounds};
 use proptest::{
     prelude::*,
-    test_runner::{Config, RngSeed, TestRunner},
+    test_runner::{Config, RngAlgorithm, RngSeed, TestRng, TestRunner},
 };
 use serde_json::{Value, json};
 
-use super::{Contents, approval, at, holders, list, marker};
+use super::{Contents, approval, at, holders, list, marker, writer::RandomWriter};
 
 const OWNER: usize = 0;
 /// What is said incognito, or has been forgotten, belongs to nobody.
@@ -84,7 +84,17 @@ enum Step {
     /// Changes every paragraph of the note, the forgotten ones too.
     EditNote,
     Forget(usize),
-    Review,
+    /// A model agrees with the grammar, or with a seed, writes at random.
+    Review(Option<u8>),
+    /// The user makes two entities one.
+    Merge {
+        who: usize,
+        pair: (usize, usize),
+    },
+    Part {
+        who: usize,
+        entity: usize,
+    },
     Dream(bool),
     Restart,
     Look(usize),
@@ -102,8 +112,11 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => (0..SPEAKERS - 1, saying).prop_map(|(who, saying)| Step::Remember { who, saying }),
         2 => any.clone().prop_map(Step::Repeat),
         3 => (0..SPEAKERS - 1, any.clone()).prop_map(|(who, fact)| Step::Correct { who, fact }),
-        6 => any.prop_map(Step::Forget),
-        1 => Just(Step::Review),
+        6 => any.clone().prop_map(Step::Forget),
+        1 => Just(Step::Review(None)),
+        6 => proptest::num::u8::ANY.prop_map(|seed| Step::Review(Some(seed))),
+        3 => (0..SPEAKERS - 1, (any.clone(), any.clone())).prop_map(|(who, pair)| Step::Merge { who, pair }),
+        1 => (0..SPEAKERS - 1, any).prop_map(|(who, entity)| Step::Part { who, entity }),
         2 => proptest::bool::ANY.prop_map(Step::Dream),
         1 => Just(Step::Restart),
         1 => who.prop_map(Step::Look),
@@ -254,7 +267,23 @@ impl World {
                 self.secrets[number].audience = NOBODY;
                 assert_eq!(holders(self.memory.folder(), &[marker(number)]), [""; 0]);
             }
-            Step::Review => {
+            Step::Merge { who, pair } => {
+                let (one, other) = (self.entity(who, pair.0), self.entity(who, pair.1));
+                if one["id"] != other["id"] {
+                    self.ask(who, "merge", json!({"name": one["id"], "into": other["id"]}));
+                }
+            }
+            Step::Part { who, entity } => {
+                if let Some(alias) = list(&self.entity(who, entity)["aliases"]).first() {
+                    let parted = self.memory.try_call("part", json!({"name": alias, "ctx": speaker(who).0}));
+                    assert!(
+                        parted.as_ref().err().is_none_or(|failure| failure.message.contains("entities are known")),
+                        "{parted:?}"
+                    );
+                }
+            }
+            Step::Review(seed) => {
+                let mut writer = seed.map(|seed| RandomWriter(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32])));
                 self.memory.settle();
                 while let Some(job) =
                     self.ask(OWNER, "review_lease", json!({"urgent": true})).get("job").filter(|job| job.is_object())
@@ -265,7 +294,8 @@ impl World {
                         audiences.iter().all(|&audience| audience == audiences[0] && audience != NOBODY),
                         "{prompt}"
                     );
-                    self.ask(OWNER, "review_submit", json!({"job": job["id"], "reply": approval(prompt)}));
+                    let reply = writer.as_mut().map_or_else(|| approval(prompt), |writer| writer.reply(prompt));
+                    self.ask(OWNER, "review_submit", json!({"job": job["id"], "reply": reply, "tokens": 1}));
                 }
             }
             Step::Dream(is_weekly) => {
@@ -275,6 +305,12 @@ impl World {
             Step::Restart => self.memory.reopen(),
             Step::Look(who) => self.look(who),
         }
+    }
+
+    /// Null if the speaker knows none.
+    fn entity(&self, who: usize, choice: usize) -> Value {
+        let known = self.ask(who, "entities", json!({}))["entities"].take();
+        known[choice % list(&known).len().max(1)].clone()
     }
 
     fn shown(&self, text: &str) -> impl Iterator<Item = &Secret> {
@@ -305,7 +341,7 @@ impl World {
             tool("profile", json!({})),
         ];
         calls.extend(
-            ["facts", "profile", "conflicts", "briefing", "review_list", "last_anchor"]
+            ["facts", "entities", "profile", "conflicts", "briefing", "review_list", "last_anchor"]
                 .map(|method| (method, json!({}))),
         );
         calls.extend([json!({"kind": "summary"}), json!({"status": "superseded"})].map(|filter| ("facts", filter)));

@@ -8,13 +8,6 @@ fn fail(memory: &Memory, minute: i64, job: &Value, error: &str) {
     memory.call("review_submit", json!({"job": job["id"], "error": error, "now": at(minute)}));
 }
 
-fn is_on_disk(memory: &Memory, word: &str) -> bool {
-    let files = std::fs::read_dir(memory.path().parent().unwrap())
-        .unwrap()
-        .filter_map(|file| std::fs::read(file.unwrap().path()).ok());
-    files.into_iter().any(|bytes| bytes.windows(word.len()).any(|window| window == word.as_bytes()))
-}
-
 #[test]
 fn a_job_waits_for_a_lull_but_not_for_half_an_hour() {
     let memory = Memory::new(json!({}));

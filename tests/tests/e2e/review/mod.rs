@@ -1,11 +1,17 @@
 //! Review by a model. The tests play the model, or stand a mock of its provider on loopback.
 
 mod by_hand;
-mod gates;
+mod checks;
+mod entities;
+mod forgetting;
 mod jobs;
+mod past;
 mod providers;
+mod tidying;
+mod verdicts;
+mod writing;
 
-use causeway_tests::{Memory, ctx};
+use causeway_tests::{Memory, assert_has, assert_lacks, ctx, labelled};
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
@@ -36,9 +42,56 @@ fn review(memory: &Memory, minute: i64, reply: Value) -> Value {
     submit(memory, minute, &lease(memory, minute), reply)
 }
 
+/// Has the model answer the job that is due. The reply names messages and facts by their words.
+fn write(memory: &Memory, minute: i64, reply: Value) -> Value {
+    let job = memory.call("review_lease", json!({"now": at(minute), "urgent": true}))["job"].take();
+    let outcome = submit(memory, minute, &job, labelled(&page(&job), reply));
+    memory.settle();
+    outcome
+}
+
+/// The same, where the checks must refuse nothing.
+#[track_caller]
+fn written(memory: &Memory, minute: i64, reply: Value) {
+    assert_eq!(reasons(&write(memory, minute, reply)), [""; 0]);
+}
+
+/// Says something, and has the model write one fact of all of it.
+#[track_caller]
+fn learn(memory: &Memory, minute: i64, words: &str, mut fact: Value) {
+    say(memory, minute, words);
+    fact["quote"] = json!(words);
+    written(memory, minute, json!({"facts": [fact]}));
+}
+
+#[track_caller]
+fn fact(memory: &Memory, status: &str, word: &str) -> Value {
+    facts(memory, status).into_iter().find(|fact| fact["text"].as_str().unwrap().contains(word)).expect(word)
+}
+
+/// The system prompt's part, and the anchor.
+fn given(memory: &Memory, minute: i64, prompt: &str) -> [String; 2] {
+    let request = json!({"event": {"prompt": prompt}, "ctx": ctx::owner("later"), "accepts": ["appendSystemContext"], "now": at(minute)});
+    let reply = memory.call("before_prompt_build", request);
+    ["appendSystemContext", "prependContext"].map(|field| reply[field].as_str().unwrap_or_default().to_owned())
+}
+
+fn forget_saying(memory: &Memory, words: &str) -> Value {
+    let said =
+        memory.records("message").into_iter().filter(|message| message["text"].as_str().unwrap().contains(words));
+    memory.call("forget", json!({"ids": Vec::from_iter(said.map(|message| message["id"].clone()))}))
+}
+
+/// In any file, or in its name.
+fn is_on_disk(memory: &Memory, word: &str) -> bool {
+    !crate::reliability::holders(memory.folder(), &[word.to_lowercase()]).is_empty()
+}
+
+const DAY: i64 = 24 * 60;
+
 /// The reply of a model that agrees with the rules.
 fn approval(page: &Value) -> Value {
-    let facts = page["messages"].as_array().unwrap().iter().flat_map(|message| message["facts"].as_array().unwrap());
+    let facts = page["messages"].as_array().unwrap().iter().filter_map(|message| message["facts"].as_array()).flatten();
     json!({"verdicts": Vec::from_iter(facts.map(|fact| json!({"fact": fact["id"], "verdict": "approve"})))})
 }
 

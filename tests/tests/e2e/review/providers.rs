@@ -108,7 +108,7 @@ fn each_provider_is_asked_in_its_own_form() {
             "{name}"
         );
         assert!(
-            sent.contains("You review the memory") && sent.contains("Lisbon") && !sent.contains("hunter2"),
+            sent.contains("You write the long-term memory") && sent.contains("Lisbon") && !sent.contains("hunter2"),
             "{sent}"
         );
         assert_eq!(facts(&memory, "current")[0]["verdict"], "approved");

@@ -43,13 +43,13 @@ impl Importer for Causeway {
                     (is_merging, has_header, has_end) = (intake.begin_restore(exported)?, true, false)
                 }
                 ExportRecord::Forgotten(tombstone) => tombstones.push(tombstone),
-                ExportRecord::Message { message, last_used, pending } => {
-                    intake.restore_message(message.try_into()?, last_used, pending)?
+                ExportRecord::Message { message, last_used, vetoes, pending } => {
+                    intake.restore_message(message.try_into()?, last_used, vetoes, pending)?
                 }
                 ExportRecord::Fact { fact, .. } if fact.kind == RecordKind::State => _ = states.insert(fact.id),
                 ExportRecord::Fact { fact, pending } => match fact.summary() {
                     Some(summary) => _ = summaries.insert(summary.id, (summary, pending)),
-                    None => intake.restore_fact(fact.try_into()?, pending, is_merging)?,
+                    None => intake.restore_fact((*fact).try_into()?, pending, is_merging)?,
                 },
                 ExportRecord::Link(link) if states.contains(&link.from) || states.contains(&link.to) => {
                     intake.imported.links += usize::from(!is_merging)

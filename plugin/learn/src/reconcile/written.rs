@@ -1,0 +1,185 @@
+//! Facts that a model has written: how one comes to count, takes the place of the grammar's, and is annotated.
+
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
+
+use causeway_core::{
+    Basis, EntityId, Fact, FactId, Link, Message, Notes, Relation, Result, Status, folded,
+    text::{self, Term},
+};
+use causeway_store::{FactWriter, Lookup, Reader};
+use strum::VariantArray;
+
+use super::{
+    chain,
+    claim::Claim,
+    commit::{held_against, related, release, supersede},
+};
+use crate::told::is_note;
+
+/// Where some words first stand in a message.
+pub(crate) fn span(message: &Message, words: &str) -> Option<Range<usize>> {
+    message.text.find(words).filter(|_| !words.is_empty()).map(|start| start..start + words.len())
+}
+
+pub(crate) fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
+    one.start < other.end && other.start < one.end
+}
+
+/// Whether a fact quotes any of these words of a message.
+pub(super) fn quotes(fact: &Fact, message: &Message, words: &str) -> bool {
+    let also = fact.grounds.also.iter().filter(|also| also.message == message.id).map(|also| &also.quote);
+    let first = fact.sources().any(|id| id == message.id).then_some(&fact.quote);
+    let mut own = first.into_iter().chain(also).filter_map(|quote| span(message, quote));
+    span(message, words).is_some_and(|words| own.any(|quote| overlap(&quote, &words)))
+}
+
+/// The share of another fact's content words that a written one has.
+fn share(written: &Fact, other: &Fact) -> f32 {
+    let (own, theirs) = (text::gist(&written.text), text::gist(other.outcome()));
+    own.intersection(&theirs).count() as f32 / theirs.len().max(1) as f32
+}
+
+/// The facts that no model wrote, and that a written one says again: those on its words, and notes of its turns.
+pub(crate) fn forerunners(reader: &Reader, written: &Fact) -> Result<Vec<Arc<Fact>>> {
+    let cited = reader.messages(written.sources().chain(written.grounds.also.iter().map(|also| also.message)))?;
+    let (graph, mut found) = (reader.graph()?, Vec::new());
+    for turn in BTreeSet::from_iter(cited.iter().map(|message| message.turn)) {
+        for message in reader.turn(turn)? {
+            let says_it = |other: &&Arc<Fact>| {
+                let least = match other.status {
+                    Status::Held | Status::Rejected => return false,
+                    // It would hand on its end, so it must be the same claim.
+                    Status::Superseded => 0.33,
+                    _ => 0.0,
+                };
+                let is_retold = is_note(&message) && share(written, other) >= 0.6;
+                is_retold || (quotes(written, &message, &other.quote) && share(written, other) >= least)
+            };
+            let others = graph.under(&Lookup::Message(message.id)).filter(|other| !other.is_written());
+            found.extend(others.filter(|other| other.basis != Basis::Derived).filter(says_it).cloned());
+        }
+    }
+    Ok(found)
+}
+
+/// Makes a written fact count. Returns the fact that now says it.
+pub(super) fn commit(writer: &FactWriter, fact: &Fact) -> Result<FactId> {
+    let is_disputed = writer.graph()?.from(fact.id, Relation::Conflicts).iter().any(|(_, other)| other.is_current());
+    writer.put_fact(&Fact { status: if is_disputed { Status::Held } else { Status::Current }, ..fact.clone() })?;
+    if is_disputed {
+        return Ok(fact.id);
+    }
+    let mut kept = fact.id;
+    for other in forerunners(writer, fact)? {
+        // Of several facts that were written of one sentence, the one most like it takes its links.
+        let is_better = |rival: &Arc<Fact>| {
+            rival.is_written() && rival.status == Status::Candidate && share(rival, &other) > share(fact, &other)
+        };
+        let is_outdone =
+            writer.graph().map(|graph| other.sources().any(|id| graph.under(&Lookup::Message(id)).any(is_better)))?;
+        match other.is_vouched() {
+            _ if is_outdone => {}
+            false => absorb(writer, kept, other.id)?,
+            true if kept == fact.id && share(fact, &other) >= 0.5 => {
+                absorb(writer, other.id, kept)?;
+                kept = other.id;
+            }
+            true => {}
+        }
+    }
+    let (claim, others) = (Claim::of(fact), related(writer, fact)?);
+    let is_same = |old: &&Arc<Fact>| old.is_current() && old.is_written() && claim.repeats(&Claim::of(old));
+    if let Some(old) = others.iter().find(is_same).filter(|_| kept == fact.id) {
+        absorb(writer, old.id, kept)?;
+        kept = old.id;
+    }
+    settle(writer, kept)?;
+    let stored = writer.graph()?.require(kept)?;
+    chain::link(writer, &stored).map(|()| kept)
+}
+
+/// Brings a fact's status, and that of what it replaces, in line with its links and its closure.
+pub(super) fn settle(writer: &FactWriter, id: FactId) -> Result<()> {
+    let graph = writer.graph()?;
+    let fact = graph.require(id)?;
+    let replaced = graph.from(id, Relation::Supersedes);
+    let replaced: Vec<_> = replaced.iter().filter(|(_, old)| old.is_current()).map(|(_, old)| old.id).collect();
+    let has_ended = fact.is_current() && (fact.grounds.closed.is_some() || graph.successor(id).is_some());
+    let held = held_against(&graph, id);
+    drop(graph);
+    replaced.into_iter().filter(|_| fact.is_committed()).try_for_each(|old| supersede(writer, &fact, old))?;
+    if has_ended {
+        let fact = writer.graph()?.require(id)?;
+        writer.put_fact(&Fact { status: Status::Superseded, ..Fact::clone(&fact) })?;
+        held.into_iter().try_for_each(|rival| release(writer, rival))?;
+    }
+    Ok(())
+}
+
+/// Deletes a fact that says what another does, which takes its evidence, its links and what else it lacks.
+pub(super) fn absorb(writer: &FactWriter, keep: FactId, repeat: FactId) -> Result<()> {
+    let graph = writer.graph()?;
+    let (mut kept, gone) = (Fact::clone(&*graph.require(keep)?), graph.require(repeat)?);
+    let links = Relation::VARIANTS.iter().flat_map(|&relation| graph.either_way(repeat, relation));
+    let links: Vec<_> = links.map(|(link, _)| link.clone()).collect();
+    drop(graph);
+
+    kept.evidence.extend(&gone.evidence);
+    kept.evidence.sort();
+    kept.evidence.dedup();
+    kept.pinned |= gone.pinned;
+    kept.grounds.closed = kept.grounds.closed.or(gone.grounds.closed.clone());
+    // With the key, the grammar can still retire it in the minutes before the model reads the next value.
+    let has_value = |value: &String| text::gist(value).is_subset(&text::gist(&kept.text));
+    if kept.is_written() && !gone.is_written() && kept.key.is_none() && gone.value.as_ref().is_some_and(has_value) {
+        (kept.statement.key, kept.statement.value) = (gone.key.clone(), gone.value.clone());
+        kept.grounds
+            .derived
+            .extend(gone.sources().take(1).filter(|id| !kept.grounds.derived.contains(id)).collect::<Vec<_>>());
+    }
+    if gone.is_written() {
+        let cues = if kept.cues.is_empty() { gone.cues.clone() } else { Vec::new() };
+        let hinted = gone.grounds.derived.iter().chain(&gone.grounds.hinted).copied().collect();
+        let (weight, until) = (kept.weight.or(gone.weight), kept.until.or(gone.until));
+        annotate(&mut kept, Notes { weight, until, cues, about: gone.about.clone(), hinted });
+    }
+    writer.delete_fact(repeat)?;
+    writer.put_fact(&kept)?;
+    let moved = |end: FactId| if end == repeat { keep } else { end };
+    links
+        .into_iter()
+        .try_for_each(|link| writer.put_link(&Link { from: moved(link.from), to: moved(link.to), ..link }).map(drop))
+}
+
+pub(super) fn annotate(fact: &mut Fact, Notes { weight, until, cues, about, hinted }: Notes) {
+    let statement = &mut fact.statement;
+    (statement.weight, statement.until) = (weight.or(statement.weight), until.or(statement.until));
+    if !cues.is_empty() {
+        statement.cues = cues;
+    }
+    for mention in about {
+        if statement.about.iter().all(|own| folded(&own.name) != folded(&mention.name)) {
+            statement.about.push(mention);
+        }
+    }
+    let all = BTreeSet::from_iter(fact.grounds.hinted.iter().copied().chain(hinted));
+    fact.grounds.hinted = all.into_iter().filter(|id| !fact.grounds.derived.contains(id)).collect();
+}
+
+/// Takes out the cues and names that have any of these words, unless the fact's own text and quotes have them too.
+pub(super) fn strip(fact: &mut Fact, erased: &BTreeSet<Term>) {
+    let own = BTreeSet::from_iter(fact.quotes().chain([fact.text.as_str()]).flat_map(text::gist));
+    let is_clean = |words: &str| text::gist(words).iter().all(|term| own.contains(term) || !erased.contains(term));
+    fact.statement.cues.retain(|cue| is_clean(cue));
+    fact.statement.about.retain(|mention| is_clean(&mention.name));
+}
+
+/// With a name, only the mentions by that name go, and it leads the entity that they go to. Without, all become aliases.
+pub(super) fn regroup(fact: &mut Fact, (from, to): (EntityId, EntityId), name: Option<&str>, is_settled: bool) {
+    for mention in fact.statement.about.iter_mut().filter(|mention| mention.entity == from) {
+        mention.is_settled |= is_settled;
+        if name.is_none_or(|name| folded(name) == folded(&mention.name)) {
+            (mention.entity, mention.is_alias) = (to, name.is_none());
+        }
+    }
+}
