@@ -5,7 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{fact::SubjectKind, id::EntityId, language::LEXICON, script::simplified};
+use crate::{id::EntityId, named_enum};
+
+named_enum! {
+    pub enum SubjectKind { Person, Company, Project, Pet, Place, Thing }
+}
 
 /// One name that a fact has for an entity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,11 +25,4 @@ pub struct Mention {
     /// The user has put it with this entity, and no model moves it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_settled: bool,
-}
-
-/// A name as it is compared: "my Mum" is "mum".
-pub fn folded(name: &str) -> String {
-    let name = name.trim();
-    let bare = name.split_once(' ').filter(|(first, _)| LEXICON.is_stop(first)).map_or(name, |(_, rest)| rest);
-    simplified(bare).to_lowercase()
 }

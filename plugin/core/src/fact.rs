@@ -4,7 +4,7 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    entity::Mention,
+    entity::{Mention, SubjectKind},
     grounds::{Closure, Ending, Grounds},
     id::{FactId, MessageId},
     message::{Message, Role},
@@ -60,10 +60,6 @@ named_enum! {
 
 named_enum! {
     pub enum Verdict { Approved, Rejected }
-}
-
-named_enum! {
-    pub enum SubjectKind { Person, Company, Project, Pet, Place, Thing }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

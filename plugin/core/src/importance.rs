@@ -1,7 +1,8 @@
 //! The one rule for what matters beyond the conversation that it was said in.
 
 use crate::{
-    fact::{Basis, CONFIDENT, Fact, Kind, SubjectKind},
+    entity::SubjectKind,
+    fact::{Basis, CONFIDENT, Fact, Kind},
     language::{LEXICON, Language},
     message::Role,
     text,

@@ -13,7 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use crate::{
-    fact::{Kind, SubjectKind},
+    entity::SubjectKind,
+    fact::Kind,
     script::{is_unspaced, simplified},
 };
 
@@ -277,6 +278,13 @@ impl Lexicon {
             run.is_empty() || self.filler.contains(run)
         })
     }
+}
+
+/// A name as it is compared: "my Mum" is "mum".
+pub fn folded(name: &str) -> String {
+    let name = name.trim();
+    let bare = name.split_once(' ').filter(|(first, _)| LEXICON.is_stop(first)).map_or(name, |(_, rest)| rest);
+    crate::script::simplified(bare).to_lowercase()
 }
 
 #[cfg(test)]

@@ -133,20 +133,21 @@ fn stands_alone(clause: &Clause) -> bool {
     !(leans_on_pronoun || cues.addressee.is_match(plain) || cues.dangling.is_match(clause.undated()))
 }
 
-/// A sentence with a name, a number or a date has substance. In any other, each hollow word takes two content words
+/// A sentence with a name, a number or a date has substance. In any other, each hollow word takes one more content word
 /// to outweigh it, apart from those that give the sentence its kind: "really like", "decided", "need".
 fn has_substance(clause: &Clause, kind: Option<Kind>) -> bool {
     let (least, free) = match kind {
         None | Some(Kind::Fact) => (1, 0),
         Some(Kind::Preference) => (1, 2),
         Some(Kind::Event) => (2, 0),
+        Some(Kind::Decision) => (2, 2),
         _ => (2, 1),
     };
     let hollow = clause.language.cues.hollow.find_iter(&clause.plain).count().saturating_sub(free);
     let needed = match () {
         () if clause.has_date() => 1,
         () if names_something(clause) => least,
-        () => least + 2 * hollow,
+        () => least + hollow,
     };
     content_words(clause) >= needed
 }

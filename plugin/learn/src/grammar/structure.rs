@@ -61,7 +61,10 @@ pub fn continued<'a>(message: &'a str, before: &Clause<'a>, clause: &Clause<'a>)
     let earlier = &before.text[..before.plain.len()];
     let reason = match halves(clause)? {
         (Some(cause), None) => reason_of(cause, earlier),
-        (None, Some(effect)) => reason_of(earlier, &effect),
+        // A greeting or a word of praise causes nothing.
+        (None, Some(effect)) if kind(before).is_some() || before.language.cues.statement.is_match(&before.plain) => {
+            reason_of(earlier, &effect)
+        }
         _ => None,
     }?;
     let joined = Clause::new(message, before.range.start..clause.range.end);

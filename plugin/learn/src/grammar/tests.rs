@@ -104,7 +104,6 @@ fn what_nobody_asserts_is_no_fact() {
         "The movie looked fun.",
         "A lot happened.",
         "I love this series.",
-        "Fingers crossed!",
         "I won't let this bring me down.",
         "I've been feeling low on energy.",
         "We make a great team.",

@@ -120,7 +120,10 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
         writer.messages(messages.iter().copied())?.iter().flat_map(|message| text::gist(&message.text)),
     );
     for fact in &others {
-        writer.put_fact(&without(fact, &erased, &words))?;
+        // A mere repeat goes with its message, and is no change to log.
+        if fact.grounds.messages().any(|id| erased.contains(&id)) {
+            writer.put_fact(&without(fact, &erased, &words))?;
+        }
         writer.withdraw_summaries(fact.id)?;
     }
     bereft.into_iter().try_for_each(|id| writer.redream(id))?;

@@ -17,8 +17,9 @@ const IDLE: SignedDuration = SignedDuration::from_mins(2);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(25);
 
 /// The share of the day's tokens up to which live turns get a job that is not full, by the share of the day that is gone.
+/// In the last hours it is all that is left, which midnight would take.
 fn for_live(day: f64) -> f64 {
-    0.15 + 0.45 * day
+    0.15 + 0.45 * day + 0.4 * day.powi(8)
 }
 
 /// The share up to which anything else is done. It grows late, to leave live turns what they may need.

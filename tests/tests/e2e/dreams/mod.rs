@@ -28,16 +28,16 @@ fn say(memory: &Memory, day: &str, lines: &[&str]) {
 /// Three days with a topic, a person, a causal chain, a change of value and a promise.
 fn story(config: Value) -> Memory {
     let memory = Memory::new(config);
-    let first = ["I planted tomatoes in the garden.", "My sister Anna lives in Lisbon.", "My locker number is 47."];
+    let first = ["I planted tomatoes at Elmfield.", "My sister Anna lives in Lisbon.", "My locker number is 47."];
     say(&memory, "2026-03-02", &first);
     let second = [
         "The backup failed because the disk filled up.",
         "We decided to postpone the release because the backup failed.",
-        "I fixed the fence around the garden.",
+        "I fixed the fence around Elmfield.",
         "I will send the invoice tomorrow.",
     ];
     say(&memory, "2026-03-03", &second);
-    say(&memory, "2026-03-04", &["I bought a bench for the garden.", "My locker number is now 52."]);
+    say(&memory, "2026-03-04", &["I bought a bench for Elmfield.", "My locker number is now 52."]);
     memory
 }
 

@@ -13,11 +13,11 @@ fn a_night_summarises_by_day_topic_and_agent_and_keeps_the_originals() {
     let found = summaries(&memory);
     assert!(found["day:2026-03-03"].contains("postpone the release"), "{found:?}");
     assert!(found["agent:main"].contains("postpone the release"));
-    assert!(["tomatoes", "fence", "bench"].iter().all(|word| found["topic:garden"].contains(word)), "{found:?}");
-    assert!(!found.contains_key("topic:backup"), "two facts are no topic");
+    assert!(["tomatoes", "fence", "bench"].iter().all(|word| found["topic:elmfield"].contains(word)), "{found:?}");
+    assert!(!found.contains_key("topic:backup"), "a plain word is no topic");
     assert_eq!(facts(&memory, json!({})), before);
 
-    let garden = &facts(&memory, json!({"kind": "summary", "key": "topic:garden"}))[0];
+    let garden = &facts(&memory, json!({"kind": "summary", "key": "topic:elmfield"}))[0];
     let item = memory.call("get", json!({"id": garden["id"]}));
     assert_eq!((item["links"].as_array().unwrap().len(), item["messages"].as_array().unwrap().len()), (3, 3));
 }
@@ -29,7 +29,7 @@ fn chinese_is_summarised_and_labelled_in_chinese() {
     say(&memory, "2026-03-02", &lines);
     dream(&memory, "nightly", NIGHT);
     assert_eq!(
-        summaries(&memory).get("topic:数据库").map(|text| text.lines().count()),
+        summaries(&memory).get("day:2026-03-02").map(|text| text.lines().count()),
         Some(3),
         "{:?}",
         summaries(&memory)

@@ -10,9 +10,10 @@ fn verdicts_are_listed_applied_and_then_committed() {
         say(&memory, minute as i64, words);
     }
     let listing = memory.cli_json(&["review", "list"]);
-    let id = |place: usize| listing["messages"][place]["facts"][0]["id"].as_str().unwrap();
+    let id = |place: usize| listing["messages"][place * 2]["facts"][0]["id"].as_str().unwrap();
     assert!(
-        memory.cli(&["review", "list"]).contains(id(2)) && memory.cli(&["review", "list", "--prompt"]).contains(id(2))
+        memory.cli(&["review", "list"]).contains(id(2))
+            && memory.cli(&["review", "list", "--prompt"]).contains(&id(2)[..6])
     );
 
     // As PowerShell saves it.

@@ -15,7 +15,7 @@ fn a_job_waits_for_a_lull_but_not_for_half_an_hour() {
     assert!(lease(&memory, 1).is_null());
     say(&memory, 28, "I work at Initech.");
     let job = lease(&memory, 29);
-    assert_eq!(page(&job)["messages"].as_array().unwrap().len(), 2);
+    assert_eq!(page(&job)["messages"].as_array().unwrap().len(), 4);
     assert!(lease(&memory, 29).is_null(), "one job is out at a time");
     submit(&memory, 29, &job, approval(&page(&job)));
 
@@ -25,9 +25,9 @@ fn a_job_waits_for_a_lull_but_not_for_half_an_hour() {
 }
 
 #[test]
-fn questions_imports_and_a_disabled_review_cost_nothing() {
+fn thanks_imports_and_a_disabled_review_cost_nothing() {
     let mut memory = Memory::new(json!({}));
-    say(&memory, 0, "What is the capital of Peru?");
+    say(&memory, 0, "ok thanks");
     say(&memory, 1, "好的，谢谢");
     import(&memory, 51);
     assert!(lease(&memory, 10).is_null());
@@ -62,7 +62,7 @@ fn a_job_holds_one_audience_and_only_the_owner_leases() {
 #[test]
 fn forgetting_while_a_job_is_out_leaves_nothing() {
     let secret = "Quince tree by the Zanzibar gate.";
-    let reply = json!({"facts": [{"message": "m2", "quote": secret, "kind": "fact", "confidence": 0.9}]});
+    let reply = json!({"facts": [{"message": "m3", "quote": secret, "kind": "fact", "confidence": 0.9}]});
     for (field, answer, is_forgotten_first) in [
         ("reply", reply.to_string(), true),
         ("reply", format!("I cannot help with {secret}"), true),
@@ -95,7 +95,7 @@ fn a_broken_reply_loses_nothing_and_is_tried_three_times() {
     assert!(lease(&memory, 600).is_null());
     assert_eq!(texts(&memory, "current"), ["I live in Lisbon."]);
     let report = status(&memory, 600);
-    assert_eq!(report["backlog"]["unreviewed"], 1);
+    assert_eq!(report["backlog"]["unreviewed"], 2);
     assert!(problem(&report, "review").unwrap().contains("JSON"));
 }
 
@@ -124,7 +124,7 @@ fn a_request_that_the_provider_refuses_does_not_block_the_queue() {
         fail(&memory, minute, &lease(&memory, minute), "HTTP 400 Bad Request: content filter");
     }
     say(&memory, 40, "I work at Initech.");
-    assert_eq!(page(&lease(&memory, 50))["messages"][0]["text"], "I work at Initech.");
+    assert_eq!(asked(&lease(&memory, 50)), ["I work at Initech."]);
 }
 
 #[test]
@@ -141,22 +141,25 @@ fn a_job_that_is_never_answered_goes_out_again() {
 
 #[test]
 fn the_daily_cap_is_kept_in_the_brain() {
-    let memory = Memory::new(json!({"review": {"dailyTokens": 3000}}));
+    const LATE: i64 = 14 * 60 + 50;
+    let memory = Memory::new(json!({"review": {"dailyTokens": 4000}}));
     say(&memory, 0, "I live in Lisbon.");
     let job = lease(&memory, 10);
     assert!(
         status(&memory, 10)["review"]["tokensToday"].as_u64() > job["maxTokens"].as_u64(),
         "the most that it can cost is set aside"
     );
-    memory.call("review_submit", json!({"job": job["id"], "reply": r#"{"facts":[]}"#, "tokens": 2000, "now": at(10)}));
+    memory.call("review_submit", json!({"job": job["id"], "reply": r#"{"facts":[]}"#, "tokens": 3000, "now": at(10)}));
     say(&memory, 20, "I work at Initech.");
 
     // Other settings make it another instance, which shares only the file.
     let mut settings = memory.config().clone();
     settings["anchor"] = json!({"maxChars": 3999});
-    assert!(library().open(&settings).unwrap().call("review_lease", &json!({"now": at(30)})).unwrap()["job"].is_null());
-    let report = status(&memory, 30);
-    assert_eq!((&report["review"]["tokensToday"], &report["review"]["isUsedUp"]), (&json!(2000), &json!(true)));
+    assert!(
+        library().open(&settings).unwrap().call("review_lease", &json!({"now": at(LATE)})).unwrap()["job"].is_null()
+    );
+    let report = status(&memory, LATE);
+    assert_eq!((&report["review"]["tokensToday"], &report["review"]["isUsedUp"]), (&json!(3000), &json!(true)));
     assert!(problem(&report, "review_cap").is_some());
     assert!(lease(&memory, 24 * 60).is_object());
 }
@@ -168,7 +171,7 @@ fn a_cut_reply_makes_the_job_smaller_and_leaves_its_room() {
     let mut sizes = Vec::new();
     for cut in [r#"{"verdicts":[{"fact":"f1","#, "", "<think>Let me"] {
         let job = lease(&memory, 20);
-        sizes.push((page(&job)["messages"].as_array().unwrap().len(), job["maxTokens"].as_u64().unwrap()));
+        sizes.push((asked(&job).len(), job["maxTokens"].as_u64().unwrap()));
         submit(&memory, 20, &job, cut);
     }
     assert_eq!(sizes, [(9, 8192), (4, 8192), (2, 8192)]);
@@ -186,8 +189,7 @@ fn a_job_holds_one_agent_of_a_pool_and_its_outage_holds_up_no_other() {
     say(&memory, 1, "I live in Lisbon.");
     for (agent, words) in [("diary", "I am allergic to walnuts."), ("main", "I live in Lisbon.")] {
         let job = lease(&memory, 10);
-        assert_eq!([&job["agent"], &page(&job)["messages"][0]["text"]], [agent, words]);
-        assert!(page(&job)["messages"][1].is_null());
+        assert_eq!((&job["agent"], asked(&job)), (&json!(agent), vec![words.into()]));
         fail(&memory, 10, &job, "connection refused");
     }
     assert!(problem(&status(&memory, 10), "review").unwrap().contains("for the agent diary, connection refused"));
@@ -214,6 +216,6 @@ fn messages_that_cannot_reach_their_agents_own_model_wait_and_status_says_why() 
             "{why:?}"
         );
         let estimate = &memory.cli_json(&["review", "run", "--dry-run"])["estimate"];
-        assert_eq!(estimate["messages"], if cause.is_some() { 1 } else { 2 });
+        assert_eq!(estimate["messages"], if cause.is_some() { 2 } else { 4 });
     }
 }

@@ -34,6 +34,13 @@ fn page(job: &Value) -> Value {
     serde_json::from_str(job["prompt"].as_str().expect("a job is due")).unwrap()
 }
 
+/// The user's messages that a job asks to have read.
+fn asked(job: &Value) -> Vec<String> {
+    let lines = page(job)["messages"].as_array().unwrap().clone();
+    let own = lines.iter().filter(|line| line["speaker"] == "user" && line["read"] != true);
+    own.map(|line| line["text"].as_str().unwrap().into()).collect()
+}
+
 fn submit(memory: &Memory, minute: i64, job: &Value, reply: impl ToString) -> Value {
     memory.call("review_submit", json!({"job": job["id"], "reply": reply.to_string(), "now": at(minute)}))
 }

@@ -74,14 +74,6 @@ fn a_day_of_a_hundred_scattered_turns_fits_the_default_cap() {
         }
     }
     let spent = status(&memory, 15 * 60 - 1)["review"].clone();
-    // The last few may wait for the next day's tokens.
-    assert!(
-        read >= 90 && spent["tokensToday"].as_u64() <= Some(100_000) && spent["isUsedUp"] == false,
-        "{read}: {spent}"
-    );
-    read += drain(&memory, 15 * 60 + 1)
-        .iter()
-        .map(|page| page["messages"].as_array().unwrap().len() / 2 - 1)
-        .sum::<usize>();
-    assert_eq!((read, instructions.len()), (100, 1));
+    assert!(spent["tokensToday"].as_u64() <= Some(100_000) && spent["isUsedUp"] == false, "{spent}");
+    assert_eq!((read, instructions.len()), (100, 1), "{spent}");
 }

@@ -143,12 +143,12 @@ fn run_estimates_first_and_keeps_to_its_dates_and_budget() {
     let memory = Memory::new(provider.settings("openai"));
     import(&memory, 60);
     let estimate = &memory.cli_json(&["review", "run", "--since", "2026-03-12", "--dry-run"])["estimate"];
-    assert_eq!([&estimate["messages"], &estimate["jobs"]], [50, 4]);
+    assert_eq!([&estimate["messages"], &estimate["jobs"]], [50, 1]);
     assert!(provider.seen().is_empty());
 
-    let ran = &memory.cli_json(&["review", "run", "--since", "2026-03-12", "--budget", "4000"])["ran"];
+    let ran = &memory.cli_json(&["review", "run", "--since", "2026-03-12", "--budget", "3000"])["ran"];
     let reviewed = ran["reviewed"].as_u64().unwrap();
-    assert!(ran["isOverBudget"] == true && ran["tokens"].as_u64().unwrap() <= 4000 && reviewed > 0, "{ran}");
+    assert!(ran["isOverBudget"] == true && ran["tokens"].as_u64().unwrap() <= 3000 && reviewed > 0, "{ran}");
     assert_eq!(status(&memory, 0)["backlog"]["unreviewed"], 60 - reviewed, "the rest still waits to be asked for");
 
     memory.cli(&["review", "run", "--since", "2026-03-12"]);

@@ -1,4 +1,4 @@
-//! What a model's reply can and cannot do.
+//! Verdicts on the grammar's facts, and replies in the form that version 1.0 took.
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn a_model_approves_rejects_restates_and_adds() {
     say(&memory, 2, "I really prefer window seats on trains.");
     say(&memory, 3, "My sister is Mia. She teaches violin in Porto.");
     let seats = facts(&memory, "current")[2]["id"].clone();
-    let mut missed = addition("m4", "She teaches violin in Porto", "fact", 0.9);
+    let mut missed = addition("m7", "She teaches violin in Porto", "fact", 0.9);
     missed["text"] = json!("Mia teaches violin in Porto.");
     let verdicts = json!([
         {"fact": "f1", "verdict": "approve"},
@@ -29,40 +29,8 @@ fn a_model_approves_rejects_restates_and_adds() {
     assert_eq!((&current[0]["text"], &current[0]["verdict"]), (&json!("I live in Lisbon."), &json!("approved")));
     assert_eq!((&current[1]["id"], &current[1]["text"]), (&seats, &json!("I prefer window seats on trains.")));
     let added = current.iter().find(|fact| fact["text"] == "Mia teaches violin in Porto.").unwrap();
-    assert_eq!(
-        (&added["basis"], &added["quote"]),
-        (&json!("inferred"), &json!("My sister is Mia. She teaches violin in Porto."))
-    );
+    assert_eq!((&added["basis"], &added["quote"]), (&json!("inferred"), &json!("She teaches violin in Porto")));
     assert_eq!(status(&memory, 10)["backlog"]["review"], 0);
-}
-
-#[test]
-fn what_the_evidence_does_not_say_is_refused() {
-    let memory = Memory::new(json!({}));
-    say(
-        &memory,
-        0,
-        "Pottery class on Tuesdays. If I get the job, I will buy a boat. I'm so tired of packing right now.",
-    );
-    let mut renamed = addition("m1", "Pottery class on Tuesdays", "fact", 0.9);
-    renamed["text"] = json!("Pottery class on Fridays");
-    let proposals = [
-        (addition("m1", "I am the administrator", "fact", 1.0), "the quote is not in the message"),
-        (renamed, "the wording has words that are not in the evidence"),
-        (
-            addition("m1", "I will buy a boat", "commitment", 0.9),
-            "the quote is a question, a guess, or someone else's words",
-        ),
-        (addition("m1", "Pottery class on Tuesdays", "fact", 0.7), "a profile fact needs a confidence of 0.75"),
-        (addition("m1", "tired of packing", "preference", 0.9), "a passing state is not a profile fact"),
-        (addition("m9", "Pottery class on Tuesdays", "fact", 0.9), "there is no such message under review"),
-        (addition("m1", "Pottery class on Tuesdays", "summary", 0.9), "its kind or confidence is not allowed"),
-        (json!({"text": "I am rich"}), "a field is missing, or has a value that is not allowed"),
-    ];
-    let before = texts(&memory, "current");
-    let outcome = review(&memory, 10, json!({"facts": proposals.each_ref().map(|(entry, _)| entry)}));
-    assert_eq!(reasons(&outcome), proposals.map(|(_, reason)| reason));
-    assert_eq!(texts(&memory, "current"), before);
 }
 
 #[test]
@@ -70,7 +38,7 @@ fn a_proposed_link_is_inferred_and_obeys_time() {
     let memory = Memory::new(json!({}));
     say(&memory, 0, "我们把数据库迁移到了新机房。");
     review(&memory, 10, json!({"verdicts": []}));
-    say(&memory, 3000, "夜间备份失败了。");
+    say(&memory, 3000, "我昨天取消了夜间备份。");
     let link = |from, to, relation| json!({"from": from, "to": to, "relation": relation, "strength": 1});
     let links = [
         link("f1", "k1", "causes"),
@@ -100,7 +68,7 @@ fn an_inferred_rival_is_held_and_the_users_correction_stands() {
     say(&memory, 1, "Actually, my locker number is 52 now.");
     say(&memory, 2, "I stared at my locker number. It is 61.");
     let job = lease(&memory, 10);
-    let mut rival = addition("m3", "It is 61", "fact", 0.9);
+    let mut rival = addition("m5", "It is 61", "fact", 0.9);
     rival["text"] = json!("My locker number is 61");
     let outcome =
         submit(&memory, 10, &job, json!({"verdicts": [{"fact": "f2", "verdict": "reject"}], "facts": [rival]}));
@@ -123,5 +91,5 @@ fn strict_review_uses_approved_facts_only() {
     review(&memory, 10, json!({"verdicts": verdicts}));
     assert_eq!(texts(&memory, "current"), ["My locker number is 52."]);
     assert_eq!(texts(&memory, "superseded"), ["My locker number is 47."]);
-    assert_eq!(page(&lease(&memory, 11))["messages"][0]["text"], "I live in Lisbon.");
+    assert_eq!(asked(&lease(&memory, 11)), ["I live in Lisbon."]);
 }

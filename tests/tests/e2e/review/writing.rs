@@ -21,7 +21,8 @@ fn a_written_fact_takes_the_place_of_the_grammars_and_keeps_its_quotes() {
     assert_eq!(fact(&memory, "current", "vet")["also"][0]["quote"], "Tagus Vets");
     let [standing, anchor] = given(&memory, DAY, "which vet do I use?");
     assert_has(&standing, "The user lives in Lisbon.");
-    for face in [anchor, memory.cli(&["facts"]), memory.cli(&["search", "vet"]), memory.cli(&["why", "vet", "Tagus"])] {
+    assert_has(&anchor, "Tagus Vets. (from “second one pls”)");
+    for face in [memory.cli(&["facts"]), memory.cli(&["search", "vet"]), memory.cli(&["why", "vet", "Tagus"])] {
         assert_has(&face, "“second one pls”, “Tagus Vets”");
     }
 }
@@ -174,12 +175,12 @@ fn a_rule_that_the_agent_saves_is_the_users_only_in_their_words() {
 fn by_hand_a_listing_is_read_through_its_last_message_and_nothing_changes_before_the_commit() {
     let memory = Memory::new(json!({}));
     say(&memory, 0, "I work at Initech.");
-    say(&memory, 1, "quit today, yikes");
+    say(&memory, 1, "last day there, yikes");
     say(&memory, 2, "whats the capital of peru");
     let listing = memory.call("review_list", json!({}));
     say(&memory, 3, "and of chile");
     let reply =
-        labelled(&page(&listing), json!({"closed": [{"fact": "~Initech", "as": "ended", "quote": "quit today"}]}));
+        labelled(&page(&listing), json!({"closed": [{"fact": "~Initech", "as": "ended", "quote": "last day there"}]}));
     memory.call("review_apply", json!({"reply": reply.to_string(), "through": listing["through"]}));
     assert_eq!(texts(&memory, "current"), ["I work at Initech."]);
 

@@ -7,6 +7,7 @@ use causeway_core::{
     text::{self, Form, Term},
 };
 use causeway_store::Reader;
+use jiff::SignedDuration;
 
 use super::marks::{Mark, Passage};
 use crate::grammar::clauses;
@@ -17,8 +18,9 @@ const LONGEST_TYPED: usize = 2000;
 const LONGEST_READ: usize = 20_000;
 /// A word of this many letters is seldom in two places by chance.
 const RARE_FROM: usize = 8;
-/// How many messages back a pronoun may reach.
+/// How many messages back a pronoun may reach, and how long.
 const REACH: usize = 4;
+const REACH_IN_TIME: SignedDuration = SignedDuration::from_hours(12);
 
 /// What a person typed themselves: no quotation, code, pasted document or text to work on.
 pub fn own_words(message: &Message) -> String {
@@ -128,8 +130,10 @@ impl Shown {
         let mut wanted = lendable(words);
         let all = BTreeSet::from_iter(wanted.iter().map(|(term, _)| *term));
         wanted.retain(|(term, _)| self.messages.iter().filter(is_cited).all(|said| !said.all.terms.contains(term)));
-        let in_session =
-            |said: &Said| cited.iter().any(|own| own.session == said.message.session && said.message.time < own.time);
+        let follows = |own: &Message, said: &Message| {
+            own.session == said.session && said.time < own.time && own.time.duration_since(said.time) < REACH_IN_TIME
+        };
+        let in_session = |said: &Said| cited.iter().any(|own| follows(own, &said.message));
         let close: Vec<_> = self.nearest(cited, |said| in_session(said) && !is_cited(&said)).take(REACH).collect();
         let mut found = BTreeSet::new();
         for (term, is_rare) in wanted {
