@@ -13,6 +13,8 @@ pub const USER: &str = "user";
 pub const ASSISTANT: &str = "assistant";
 /// The source of turns that were stored as they were said.
 pub const LIVE_SOURCE: &str = "live";
+/// The source of what was given to be kept, and not just said.
+pub const TOLD_SOURCE: &str = "remember";
 /// Followed by a path, the source of a file's paragraphs.
 pub const FILE_SOURCE: &str = "file:";
 /// The source of observations that are not to be recalled.

@@ -1,7 +1,8 @@
 //! What a user does to facts by hand: remember, correct, pin and resolve.
 
 use causeway_core::{
-    Author, Basis, Caller, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement, day_of,
+    Author, Basis, Caller, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement,
+    TOLD_SOURCE, day_of,
     text::{self, normal_key},
 };
 use causeway_recall::present_all;
@@ -16,14 +17,8 @@ use crate::{
 };
 
 const LONGEST_NOTE: usize = 20_000;
-const SOURCE: &str = "remember";
 
 const TOLD: Admission = Admission { skip_extraction: true, review: false, twin_within: None };
-
-/// Whether a message was given to be kept, and not just said.
-pub(crate) fn is_note(message: &Message) -> bool {
-    message.source == SOURCE
-}
 
 /// A model reads it too, to say whom it is about and when it matters.
 fn for_review(writer: &Writer, message: &Message, facts: Vec<FactId>) -> Result<Vec<FactId>> {
@@ -116,7 +111,7 @@ fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Ti
     messages_of(
         &store.config,
         caller,
-        SOURCE,
+        TOLD_SOURCE,
         (&request.run.clone().unwrap_or_else(|| now.to_string()), ""),
         vec![draft],
     )

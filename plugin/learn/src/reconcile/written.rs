@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use causeway_core::{
-    Basis, EntityId, Fact, FactId, Link, Message, Notes, Relation, Result, Status, folded,
+    Basis, EntityId, Fact, FactId, Link, Message, Notes, Relation, Result, Status, TOLD_SOURCE, folded,
     text::{self, Term},
 };
 use causeway_store::{FactWriter, Lookup, Reader};
@@ -14,7 +14,6 @@ use super::{
     claim::Claim,
     commit::{held_against, related, release, supersede},
 };
-use crate::told::is_note;
 
 /// Where some words first stand in a message.
 pub(crate) fn span(message: &Message, words: &str) -> Option<Range<usize>> {
@@ -52,7 +51,7 @@ pub(crate) fn forerunners(reader: &Reader, written: &Fact) -> Result<Vec<Arc<Fac
                     Status::Superseded => 0.33,
                     _ => 0.0,
                 };
-                let is_retold = is_note(&message) && share(written, other) >= 0.6;
+                let is_retold = message.source == TOLD_SOURCE && share(written, other) >= 0.6;
                 is_retold || (quotes(written, &message, &other.quote) && share(written, other) >= least)
             };
             let others = graph.under(&Lookup::Message(message.id)).filter(|other| !other.is_written());

@@ -61,7 +61,7 @@ fn forget_takes_its_facts_and_its_messages_out_of_the_log() {
     memory.call("forget", json!({"ids": gone[1..]}));
     gone.iter().for_each(|id| assert_lacks(&rows(), id.as_str().unwrap()));
     assert_eq!(story(&memory, &old), ["grammar claim added", "user erase became"]);
-    assert_eq!(story(&memory, &jazz), ["grammar claim added"]);
+    assert_eq!(story(&memory, &jazz), ["grammar claim added", "user erase changed"]);
 }
 
 #[test]

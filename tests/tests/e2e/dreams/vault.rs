@@ -32,7 +32,7 @@ fn the_vault_has_its_pages_and_every_link_resolves() {
             ("people/user.md", "## History\n\n- My locker number is 47."),
             ("companies/Acme.md", "I work at Acme."),
             ("projects/Atlas.md", "in Go"),
-            ("topics/elmfield.md", "bench"),
+            ("topics/Elmfield.md", "bench"),
             ("timeline/2026-03.md", "## 2026-03-03"),
             ("events/2026-03.md", "Led to: We decided to postpone"),
             ("decisions/2026.md", "Because: The backup failed"),
