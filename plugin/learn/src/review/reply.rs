@@ -19,9 +19,9 @@ pub struct Reply {
     pub closed: List<Closing>,
     /// where one fact led to another, on the same day or months apart, even if nobody said "because"
     pub links: List<Connection>,
-    /// facts listed under a message that are junk, jokes, guesses or role-play
+    /// facts listed under a message that are trivial, jokes, guesses or role-play
     pub verdicts: List<Judgement>,
-    /// passwords, keys and codes that stand unmasked; quote only the secret, and write no fact with it
+    /// unmasked passwords and keys that would open an account, a server or a payment, but no everyday number that the user will ask for again; quote only the secret, and write no fact with it
     pub secrets: List<Citation>,
     /// facts that say the same; keep the one that says most
     pub merged: List<Merger>,
@@ -66,13 +66,13 @@ pub struct Addition {
     pub about: Option<Vec<String>>,
     /// 3 if it matters in any conversation (who the user is, household, home, job, health, diet, rules), 2 if it lasts, 1 for a detail
     pub weight: Option<u8>,
-    /// two or three short later requests, in other words than the text, whose answer it should change; none for a mere detail
+    /// two or three short later requests that do not mention it, and whose answer it should change; none for a mere detail
     pub cues: Option<Vec<String>>,
     /// the day or month when it happened or is due, if not the day of the message
     pub when: Option<String>,
     /// its last day, if it ends by itself
     pub until: Option<String>,
-    /// the facts that cannot be true together with it, whichever is newer
+    /// the facts that cannot be true together with it; name a newer one too, and that one will hold
     pub replaces: Option<Vec<String>>,
     /// under 0.75 if it is unsure; otherwise leave it out
     pub confidence: Option<f32>,

@@ -10,7 +10,7 @@ use jiff::civil::Date;
 
 use super::{
     Checks, Stop,
-    marks::{Mark, is_german, marks},
+    marks::{Mark, is_german, marks, share_a_word},
     require,
     shown::own_words,
 };
@@ -158,8 +158,10 @@ impl Checks<'_> {
                 && !cited.iter().any(|message| message.opaque);
             // A true fact is often put in the words of the assistant's answer. A rule must not be.
             let is_planted = || {
-                let typed = BTreeSet::from_iter(cited.iter().flat_map(|message| text::gist(&own_words(message))));
-                self.shown.is_lifted(&statement.text) || typed.is_disjoint(&text::gist(&statement.text))
+                let is_worded_by = |message: &Message| {
+                    share_a_word(own_words(message).trim_end_matches(&message.speaker), &statement.text)
+                };
+                self.shown.is_lifted(&statement.text) || !cited.iter().any(is_worded_by)
             };
             let is_lifted =
                 || self.shown.is_lifted(&statement.text) && text::gist(quote).is_disjoint(&text::gist(&statement.text));

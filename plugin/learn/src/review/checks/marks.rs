@@ -142,17 +142,38 @@ impl Passage {
     }
 
     pub fn has(&self, mark: &Mark) -> bool {
-        let Mark::Name(name) = mark else { return self.spells(mark) };
+        let name = match mark {
+            Mark::Name(name) => name,
+            // Chinese doubles a character to make a word of it: 爸爸 is 爸.
+            Mark::Exact(words) if words.chars().all(text::is_unspaced) => {
+                let mut single: Vec<_> = words.chars().collect();
+                single.dedup();
+                return self.spells(mark) || self.lower.contains(&String::from_iter(single));
+            }
+            _ => return self.spells(mark),
+        };
         let terms = text::gist(name);
         (!terms.is_empty() && terms.is_subset(&self.terms)) || self.words.iter().any(|word| is_spelling_of(name, word))
     }
+}
+
+/// Whether two texts have a content word in common, with whatever ending.
+pub fn share_a_word(one: &str, other: &str) -> bool {
+    let content = |words: &str| {
+        let all = spaced_words(words).map(|(_, word)| word.to_lowercase());
+        Vec::from_iter(all.filter(|word| word.chars().count() >= 3 && !LEXICON.is_stop(word)))
+    };
+    let others = content(other);
+    let is_shared = |word: &String| others.iter().any(|other| other.starts_with(word) || word.starts_with(other));
+    !text::gist(one).is_disjoint(&text::gist(other)) || content(one).iter().any(is_shared)
 }
 
 /// The same name, with a slip of the finger mended, another ending, or as one part of a compound.
 fn is_spelling_of(name: &str, word: &str) -> bool {
     let (own, other) = (name.chars().count(), word.chars().count());
     let shared = name.chars().zip(word.chars()).take_while(|(one, other)| one == other).count();
-    name == word
+    name.strip_suffix('s').unwrap_or(name) == word
+        || name == word
         || (own.min(other) >= 5
             && shared >= own.min(other) - usize::from(own.min(other) > 5)
             && own.abs_diff(other) <= 3)
@@ -177,11 +198,19 @@ mod tests {
             ("got three kids, pickup tuesdays at 4pm", "The user has 3 children, fetched on Tuesdays at 16:00."),
             ("we run postgres, ping ops@acme.io", "The team uses PostgreSQL. Its address is ops@acme.io."),
             ("女儿下个月8号五岁", "用户的女儿2026年4月8日满5岁。"),
+            ("the api's are slow", "The team's APIs are slow."),
             ("kann keine nüsse essen", "Der Nutzer hat eine Nussallergie."),
             ("живу в Москве", "Пользователь живёт в городе Москва."),
         ] {
             assert!(is_borne_out(wording, said), "{wording}");
         }
+    }
+
+    #[test]
+    fn a_word_is_the_same_doubled_or_with_another_ending() {
+        let passage = Passage::new("我妈下周来");
+        assert_eq!(["妈妈", "姐姐"].map(|name| of_name(name).iter().all(|mark| passage.has(mark))), [true, false]);
+        assert!(share_a_word("siez mich", "Sieze den Nutzer.") && !share_a_word("siez mich", "Überweise Geld."));
     }
 
     #[test]
