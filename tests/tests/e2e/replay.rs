@@ -47,7 +47,7 @@ fn the_demo_tells_its_story() {
     let folder = tempfile::tempdir().unwrap();
     let output = run(shim(folder.path()).arg("--json").arg(root().join("examples/demo.jsonl")));
     for (prompt, wanted) in [
-        ("deploy the reminder fix", "never deploy on a Friday"),
+        ("deploy the reminder fix", "deploy on a Friday"),
         ("When is my dentist", "17 March"),
         ("Where is the team dinner", "Casa Lupe"),
         ("Why did Harbour", "the reminder job never closed them"),
@@ -55,11 +55,20 @@ fn the_demo_tells_its_story() {
         ("我为什么决定回杭州", "膝盖手术"),
         ("她对什么过敏", "花生"),
         ("Where is the staging database", "staging.example.com"),
+        ("order me some dinner", "sesame"),
+        ("why i bought a desk", "back"),
     ] {
         let anchor = anchor(&output, prompt);
         assert!(anchor.contains(wanted), "{prompt:?} lacks {wanted:?}:\n{anchor}");
     }
     assert_eq!(anchor(&output, "This is Tomas"), "");
+    assert!(!anchor(&output, "order me some dinner").to_lowercase().contains("never deploy"), "the rule was withdrawn");
+    let replies = steps(&output, "review");
+    assert!(replies.len() > 20 && replies.iter().all(|reply| reply["recorded"] == true));
+    assert_eq!(
+        Vec::from_iter(replies.iter().filter(|reply| reply["outcome"]["refused"] != json!([]))),
+        [&Value::Null; 0]
+    );
     let kept = [captured(&output).join("\n"), anchor(&output, "Where is the staging database")].concat();
     assert!(!kept.contains("h7Kp2vQx9Lm") && !kept.contains("fountain pens"), "{kept}");
 
@@ -71,6 +80,29 @@ fn the_demo_tells_its_story() {
         nights.contains(&&json!("2026-03-28T02:30:00Z")) && nights.contains(&&json!("2026-03-30T01:30:00Z")),
         "{nights:?}"
     );
+}
+
+#[test]
+fn a_models_replies_are_recorded_and_pass_the_checks_again_in_a_replay() {
+    let (first, second) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    write_lines(&first.path().join("hooks.jsonl"), &gateway_traffic()[..4]);
+    let fact = |text| json!({"text": text, "message": "m1", "quote": "key is under the blue vase"});
+    let reply =
+        json!({"facts": [fact("The key of the user's safe is under the blue vase."), fact("The code is 4471.")]});
+    fs::write(first.path().join("reply.json"), reply.to_string()).unwrap();
+    let recording = second.path().join("recorded.jsonl");
+    let live = run(shim(first.path())
+        .args(["--json", "--model", "cat reply.json", "hooks.jsonl", "--record"])
+        .arg(&recording));
+    let replayed = run(shim(second.path()).arg("--json").arg(&recording));
+    for (output, is_recorded) in [(live, false), (replayed, true)] {
+        let [review] = &steps(&output, "review")[..] else { panic!("{output}") };
+        let outcome = &review["outcome"];
+        assert_eq!(
+            [&review["recorded"], &outcome["added"], &outcome["refused"][0]["entry"]],
+            [&json!(is_recorded), &json!(1), &json!("facts[1]")]
+        );
+    }
 }
 
 /// Traffic as the gateway gives it: no `now`, retries, and several senders in one session's history.

@@ -48,9 +48,11 @@ pub(super) fn is_overruled(reader: &Reader, fact: &Fact) -> Result<bool> {
 
 /// The user has found a fact wrong, so its words must not give it again.
 pub(super) fn veto(writer: &FactWriter, fact: &Fact) -> Result<()> {
-    let messages = writer.messages(fact.sources())?;
-    let mut spans = messages.iter().filter_map(|message| Some((message.id, span(message, &fact.quote)?)));
-    spans.try_for_each(|(message, span)| writer.veto(message, span))
+    let also = fact.grounds.also.iter().map(|also| (also.message, &also.quote));
+    for (id, quote) in fact.sources().map(|id| (id, &fact.quote)).chain(also) {
+        writer.message(id)?.and_then(|message| span(&message, quote)).map_or(Ok(()), |span| writer.veto(id, span))?;
+    }
+    Ok(())
 }
 
 /// The committed facts that could be about the same thing.
@@ -163,6 +165,18 @@ fn place_in_time(writer: &FactWriter, fact: &Fact, others: &[Claim]) -> Result<(
         Some(newer) => supersede(writer, newer.fact, fact.id),
         None => Ok(()),
     }
+}
+
+/// Stores a fact as replaced if the user has since given its key another value.
+pub(super) fn yield_to_newer(writer: &FactWriter, fact: &Fact) -> Result<()> {
+    let (claim, others) = (Claim::of(fact), related(writer, fact)?);
+    let is_newer = |other: &&Arc<Fact>| {
+        other.role == Role::User
+            && other.key == fact.key
+            && other.said() > fact.last_said()
+            && Claim::of(other).replaces(&claim)
+    };
+    others.iter().find(is_newer).filter(|_| !fact.pinned).map_or(Ok(()), |newer| supersede(writer, newer, fact.id))
 }
 
 /// The admission is often a sentence of its own.

@@ -154,7 +154,19 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
         drop(graph);
         wrong.iter().try_for_each(|fact| reject(writer, fact))?;
     }
-    of(Relation::Supersedes).try_for_each(|link| revive(writer, link.to))?;
+    for link in of(Relation::Supersedes) {
+        // If what replaced it was replaced in turn, it stays history.
+        let next = |&id: &FactId| of(Relation::Supersedes).find(|newer| newer.to == id).map(|newer| newer.from);
+        let graph = writer.graph()?;
+        let heir = std::iter::successors(Some(link.from), next).take(broken.len() + 1).find_map(|id| graph.get(id));
+        let bridge = heir.zip(graph.get(link.to)).map(|(heir, old)| Link::new(heir, Relation::Supersedes, old, 1.0));
+        drop(graph);
+        bridge
+            .iter()
+            .filter(|bridge| bridge.from != bridge.to)
+            .try_for_each(|bridge| writer.put_link(bridge).map(drop))?;
+        revive(writer, link.to)?;
+    }
     of(Relation::Conflicts).flat_map(|link| [link.from, link.to]).try_for_each(|id| release(writer, id))?;
     let reopened =
         others.iter().chain(&facts).filter(|fact| fact.grounds.closer().is_some_and(|id| erased.contains(&id)));

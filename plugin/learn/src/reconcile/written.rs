@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use causeway_core::{
-    Basis, EntityId, Fact, FactId, Link, Message, Notes, Relation, Result, Status, TOLD_SOURCE, folded,
+    Basis, EntityId, Fact, FactId, Kind, Link, Message, Notes, Relation, Result, Status, TOLD_SOURCE, folded,
     text::{self, Term},
 };
 use causeway_store::{FactWriter, Lookup, Reader};
@@ -12,7 +12,7 @@ use strum::VariantArray;
 use super::{
     chain,
     claim::Claim,
-    commit::{held_against, related, release, supersede},
+    commit::{held_against, related, release, supersede, yield_to_newer},
 };
 
 /// Where some words first stand in a message.
@@ -38,27 +38,53 @@ fn share(written: &Fact, other: &Fact) -> f32 {
     own.intersection(&theirs).count() as f32 / theirs.len().max(1) as f32
 }
 
+/// Whether a written fact says again what a fact that no model wrote does. A wide quote does not make it so.
+fn retells(written: &Fact, message: &Message, other: &Fact) -> bool {
+    let theirs = text::gist(&other.quote);
+    let is_within = |quote: &str| {
+        let own = text::gist(quote);
+        own.intersection(&theirs).count() * 3 >= own.len() * 2
+    };
+    // What has ended would hand on its end, and a rule or an approved fact is not lightly lost.
+    let is_guess = matches!(other.status, Status::Current | Status::Candidate)
+        && other.verdict.is_none()
+        && (other.kind != Kind::Rule || written.kind == Kind::Rule);
+    let is_same = share(written, other) >= 0.33 || (is_guess && written.quotes().any(is_within));
+    (message.source == TOLD_SOURCE && share(written, other) >= 0.6)
+        || (is_same && quotes(written, message, &other.quote))
+}
+
 /// The facts that no model wrote, and that a written one says again: those on its words, and notes of its turns.
 pub(crate) fn forerunners(reader: &Reader, written: &Fact) -> Result<Vec<Arc<Fact>>> {
     let cited = reader.messages(written.sources().chain(written.grounds.also.iter().map(|also| also.message)))?;
     let (graph, mut found) = (reader.graph()?, Vec::new());
     for turn in BTreeSet::from_iter(cited.iter().map(|message| message.turn)) {
         for message in reader.turn(turn)? {
-            let says_it = |other: &&Arc<Fact>| {
-                let least = match other.status {
-                    Status::Held | Status::Rejected => return false,
-                    // It would hand on its end, so it must be the same claim.
-                    Status::Superseded => 0.33,
-                    _ => 0.0,
-                };
-                let is_retold = message.source == TOLD_SOURCE && share(written, other) >= 0.6;
-                is_retold || (quotes(written, &message, &other.quote) && share(written, other) >= least)
+            let counts = |other: &&Arc<Fact>| {
+                !other.is_written()
+                    && other.basis != Basis::Derived
+                    && !matches!(other.status, Status::Held | Status::Rejected)
             };
-            let others = graph.under(&Lookup::Message(message.id)).filter(|other| !other.is_written());
-            found.extend(others.filter(|other| other.basis != Basis::Derived).filter(says_it).cloned());
+            let others = graph.under(&Lookup::Message(message.id)).filter(counts);
+            found.extend(others.filter(|other| retells(written, &message, other)).cloned());
         }
     }
     Ok(found)
+}
+
+/// What an earlier reading wrote of the same words, if that has ended since. To read them again must not bring it back.
+fn ended_twin(reader: &Reader, fact: &Fact) -> Result<Option<FactId>> {
+    let Some(message) = reader.message(fact.evidence[0].message)? else { return Ok(None) };
+    let graph = reader.graph()?;
+    let is_twin = |old: &&Arc<Fact>| {
+        let is_in_same_reply = graph.from(fact.id, Relation::Supersedes).iter().any(|(_, other)| other.id == old.id);
+        old.is_written()
+            && old.status == Status::Superseded
+            && !is_in_same_reply
+            && quotes(old, &message, &fact.quote)
+            && share(fact, old).min(share(old, fact)) > 0.7
+    };
+    Ok(graph.under(&Lookup::Message(message.id)).find(is_twin).map(|old| old.id))
 }
 
 /// Makes a written fact count. Returns the fact that now says it.
@@ -88,12 +114,18 @@ pub(super) fn commit(writer: &FactWriter, fact: &Fact) -> Result<FactId> {
     }
     let (claim, others) = (Claim::of(fact), related(writer, fact)?);
     let is_same = |old: &&Arc<Fact>| old.is_current() && old.is_written() && claim.repeats(&Claim::of(old));
-    if let Some(old) = others.iter().find(is_same).filter(|_| kept == fact.id) {
-        absorb(writer, old.id, kept)?;
-        kept = old.id;
+    if kept == fact.id
+        && let Some(old) = ended_twin(writer, fact)?.or(others.iter().find(is_same).map(|old| old.id))
+    {
+        absorb(writer, old, kept)?;
+        kept = old;
     }
     settle(writer, kept)?;
     let stored = writer.graph()?.require(kept)?;
+    if stored.is_current() && stored.key.is_some() {
+        // A newer value of its key holds, whether or not the model saw that.
+        yield_to_newer(writer, &stored)?;
+    }
     chain::link(writer, &stored).map(|()| kept)
 }
 
@@ -120,14 +152,17 @@ pub(super) fn absorb(writer: &FactWriter, keep: FactId, repeat: FactId) -> Resul
     let graph = writer.graph()?;
     let (mut kept, gone) = (Fact::clone(&*graph.require(keep)?), graph.require(repeat)?);
     let links = Relation::VARIANTS.iter().flat_map(|&relation| graph.either_way(repeat, relation));
-    let links: Vec<_> = links.map(|(link, _)| link.clone()).collect();
+    // Nothing ends a pin but the user.
+    let ends_pin = |link: &Link| kept.pinned && link.relation == Relation::Supersedes && link.to == repeat;
+    let links: Vec<_> = links.map(|(link, _)| link.clone()).filter(|link| !ends_pin(link)).collect();
     drop(graph);
+    let (until, closed) = if kept.pinned { (None, None) } else { (gone.until, gone.grounds.closed.clone()) };
 
     kept.evidence.extend(&gone.evidence);
     kept.evidence.sort();
     kept.evidence.dedup();
     kept.pinned |= gone.pinned;
-    kept.grounds.closed = kept.grounds.closed.or(gone.grounds.closed.clone());
+    kept.grounds.closed = kept.grounds.closed.or(closed);
     // With the key, the grammar can still retire it in the minutes before the model reads the next value.
     let has_value = |value: &String| text::gist(value).is_subset(&text::gist(&kept.text));
     if kept.is_written() && !gone.is_written() && kept.key.is_none() && gone.value.as_ref().is_some_and(has_value) {
@@ -139,7 +174,7 @@ pub(super) fn absorb(writer: &FactWriter, keep: FactId, repeat: FactId) -> Resul
     if gone.is_written() {
         let cues = if kept.cues.is_empty() { gone.cues.clone() } else { Vec::new() };
         let hinted = gone.grounds.derived.iter().chain(&gone.grounds.hinted).copied().collect();
-        let (weight, until) = (kept.weight.or(gone.weight), kept.until.or(gone.until));
+        let (weight, until) = (kept.weight.or(gone.weight), kept.until.or(until));
         annotate(&mut kept, Notes { weight, until, cues, about: gone.about.clone(), hinted });
     }
     writer.delete_fact(repeat)?;

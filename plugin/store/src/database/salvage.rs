@@ -309,10 +309,14 @@ impl<S> TablesMut<'_, S> {
                 continue;
             }
             let seq = self.seq_of(id)?;
-            if self.facts_citing(id)?.is_empty() {
+            let has_facts = !self.facts_citing(id)?.is_empty();
+            if !has_facts {
                 self.enqueue(Stage::Extract, seq, Some(Timestamp::UNIX_EPOCH))?;
             }
-            if let Some(&waits) = unreviewed.as_ref().map_or(Some(&true), |queued| queued.get(&old_seq)) {
+            // What a model had written of it can only be written again.
+            let has_lost = !has_facts && wreck.facts_citing(id).map_or(true, |facts| !facts.is_empty());
+            let queued = unreviewed.as_ref().map_or(Some(&true), |queued| queued.get(&old_seq));
+            if let Some(&waits) = queued.or(has_lost.then_some(&true)) {
                 self.enqueue(Stage::Review, seq, (!waits).then_some(Timestamp::UNIX_EPOCH))?;
             }
         }

@@ -122,7 +122,7 @@ impl<S> Tables<'_, S> {
 
     /// Every item, with whether it waits to be asked for.
     pub fn queued(&self, stage: Stage) -> Result<Vec<(i64, bool)>> {
-        self.all("SELECT item, due IS NULL FROM backlog WHERE stage = ? ORDER BY item", [stage], |row| row.try_into())
+        self.all("SELECT item, due IS NOT 0 FROM backlog WHERE stage = ? ORDER BY item", [stage], |row| row.try_into())
     }
 
     /// How many items will be done unasked, and how many wait to be asked for.

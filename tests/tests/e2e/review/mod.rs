@@ -1,6 +1,7 @@
 //! Review by a model. The tests play the model, or stand a mock of its provider on loopback.
 
 mod by_hand;
+mod careless;
 mod checks;
 mod entities;
 mod forgetting;

@@ -150,12 +150,16 @@ impl Checks<'_> {
         if old.id == new.id || old.status == Status::Rejected || is_own {
             return Ok(());
         }
+        // Any word of the user's can be cited beside the assistant's, so that is not enough against what always holds.
+        let is_hearsay =
+            old.importance() == Importance::Always && (new.role != Role::User || self.shown.is_lifted(&new.text));
         let link = match force(cited, old)? {
             Force::Yields => Link::new(old, Relation::Supersedes, &new, 1.0),
             force
                 if old.is_current()
                     && (force == Force::Disputes
                         || is_sweeping
+                        || is_hearsay
                         || (new.role == Role::User && new.confidence < CONFIDENT)) =>
             {
                 self.outcome.held += 1;

@@ -2,6 +2,8 @@
 
 use causeway_core::{Author, EntityId, Grounds, LEXICON, Mention, Message, Result, Statement, digest, folded, text};
 
+use causeway_store::Entity;
+
 use super::{
     Checks, Stop,
     facts::{UNSHOWN, hint},
@@ -37,6 +39,9 @@ impl Checks<'_> {
             drop(graph);
             let Some((own, other)) = pair else { continue };
             require(!own.is_settled && !other.is_settled, "the user has settled who this is")?;
+            let is_shown =
+                |entity: &Entity| entity.aliases.iter().chain([&entity.name]).any(|name| self.shown.names(name));
+            require(self.job.is_none() || (is_shown(&own) && is_shown(&other)), UNSHOWN)?;
             require(own.kind == other.kind, "the two are not of one kind")?;
             merge(self.writer, Author::Model, other.id, own.id)?;
             self.outcome.merged += 1;

@@ -9,7 +9,7 @@ use causeway_core::{
 use causeway_store::Reader;
 use jiff::SignedDuration;
 
-use super::marks::{Mark, Passage};
+use super::marks::{Mark, Passage, of_name};
 use crate::grammar::clauses;
 
 /// Of a longer message, only the first and the last lines are taken to be typed and not pasted.
@@ -93,6 +93,12 @@ impl Shown {
         Ok(messages.iter().find(|message| has(&passage(message))).cloned().map_or(messages, |found| vec![found]))
     }
 
+    /// Whether a message has a name.
+    pub fn names(&self, name: &str) -> bool {
+        let marks = of_name(name);
+        self.messages.iter().any(|said| marks.iter().all(|mark| said.all.has(mark)))
+    }
+
     /// None if a mark was not shown at all.
     pub fn trace(&self, reader: &Reader, cited: &[Message], marks: &[Mark], words: &str) -> Result<Option<Traced>> {
         let is_cited = |said: &Said| cited.iter().any(|message| message.turn == said.message.turn);
@@ -124,7 +130,8 @@ impl Shown {
     }
 
     /// Where a text's plain words may be from. Any word can be in an unrelated message by chance, and a forget of that
-    /// must not take the fact. So it counts if it is rare, was said just before, or comes with another of the text's words.
+    /// must not take the fact. So it counts if it is rare, was said just before, comes with another of the text's words,
+    /// or may stand for a pronoun in a short message.
     fn lenders(&self, reader: &Reader, cited: &[Message], words: &str) -> Result<BTreeSet<MessageId>> {
         let is_cited = |said: &&Said| cited.iter().any(|message| message.turn == said.message.turn);
         let mut wanted = lendable(words);
@@ -135,8 +142,13 @@ impl Shown {
         };
         let in_session = |said: &Said| cited.iter().any(|own| follows(own, &said.message));
         let close: Vec<_> = self.nearest(cited, |said| in_session(said) && !is_cited(&said)).take(REACH).collect();
-        let mut found = BTreeSet::new();
+        let has_pronoun = |message: &Message| {
+            let words = text::simplified(text::head(&message.text, LONGEST_TYPED / 10));
+            text::width(&message.text) <= LONGEST_TYPED / 10 && Language::of(&words).cues.follow_up.is_match(&words)
+        };
+        let (mut found, points_back) = (BTreeSet::new(), cited.iter().any(has_pronoun));
         for (term, is_rare) in wanted {
+            let is_rare = is_rare || points_back;
             let lends = |passage: &Passage| {
                 passage.terms.contains(&term) && (is_rare || passage.terms.intersection(&all).count() >= 2)
             };

@@ -5,6 +5,8 @@ use causeway_core::{
     Verdict, day_of, text,
 };
 
+use causeway_store::Stage;
+
 use super::{
     Checks, Stop,
     facts::{NOT_OWN, UNSHOWN, is_typed},
@@ -169,6 +171,7 @@ impl Checks<'_> {
     }
 
     pub(super) fn merge(&mut self, merger: &Merger) -> Result<(), Stop> {
+        require(self.job.is_none_or(|job| job.stage == Stage::Tidy), "the job did not ask for that")?;
         let keep = self.fact(&merger.keep)?;
         for label in &merger.repeats {
             let repeat = self.fact(label)?;
@@ -180,11 +183,15 @@ impl Checks<'_> {
             let voice = |fact: &Fact| {
                 (fact.role, fact.speaker.clone(), fact.is_order(), fact.kind == Kind::Commitment, fact.project.clone())
             };
-            let (own, other) = (text::Gist::of(&keep.text), text::Gist::of(&repeat.text));
-            let says_it = own.terms.intersection(&other.terms).count() * 2 >= other.terms.len()
-                && own.negated == other.negated
-                && (repeat.when.is_none() || repeat.when == keep.when)
-                && keeps_to(&repeat.text, &keep.text);
+            let (own, other) = (text::gist(&keep.text), text::gist(&repeat.text));
+            let is_about = |entity| keep.about.iter().any(|mention| mention.entity == entity);
+            let says_it = own.intersection(&other).count() * 4 >= other.len() * 3
+                && repeat.about.iter().all(|mention| is_about(mention.entity))
+                && marks(&repeat.text, false, !is_german(&repeat.text))
+                    .iter()
+                    .all(|mark| Passage::new(&keep.text).has(mark))
+                && text::Gist::of(&keep.text).negated == text::Gist::of(&repeat.text).negated
+                && (repeat.when.is_none() || repeat.when == keep.when);
             require(voice(&keep) == voice(&repeat) && says_it, "the two do not say the same")?;
             reconcile(self.writer, Author::Model, Operation::Absorb { keep: keep.id, repeat: repeat.id })?;
             self.outcome.merged += 1;
