@@ -9,7 +9,7 @@ use crate::{
     id::{FactId, MessageId},
     message::{Message, Role},
     named_enum,
-    period::Period,
+    period::{Period, day_of},
 };
 
 /// The confidence that a fact needs to enter the profile, or to hold off an inferred rival.
@@ -219,6 +219,11 @@ impl Fact {
         !self.grounds.derived.is_empty()
     }
 
+    /// What is asserted, in words that make sense alone.
+    pub fn headline(&self) -> &str {
+        if self.is_written() { &self.text } else { self.outcome() }
+    }
+
     /// Whether the user asked for it to be kept, or pinned it.
     pub fn is_vouched(&self) -> bool {
         self.basis == Basis::Told || self.pinned
@@ -259,6 +264,13 @@ impl Fact {
     /// Whether it is current and its last day has not passed. Only a dream notes that passing in its status.
     pub fn holds_on(&self, day: Date) -> bool {
         self.is_current() && self.until.is_none_or(|until| day <= until)
+    }
+
+    /// The day on which someone said that it was over.
+    pub fn closed_on(&self, zone: &TimeZone) -> Option<Date> {
+        let closed =
+            self.grounds.closed.as_ref().filter(|closed| closed.by.is_some() && self.status == Status::Superseded);
+        closed.map(|closed| day_of(closed.time, zone))
     }
 
     /// As it stands on a day.

@@ -55,15 +55,15 @@ impl Fact {
         }
     }
 
+    /// Whether its text speaks of "the user", as a model's does.
+    pub fn names_user(&self) -> bool {
+        let own = text::gist(&self.text);
+        LEXICON.user_names().split(' ').map(text::gist).any(|name| !name.is_empty() && name.is_subset(&own))
+    }
+
     /// Whether it belongs in the profile of the one human of a private chat, who has no name there.
     pub fn describes_user(&self) -> bool {
-        let names_user = || {
-            let users = LEXICON.user_names();
-            users
-                .split(' ')
-                .any(|name| !text::gist(name).is_empty() && text::gist(name).is_subset(&text::gist(&self.text)))
-        };
-        let is_own = self.about.is_empty() || self.weight == Some(3) || names_user();
+        let is_own = self.about.is_empty() || self.weight == Some(3) || self.names_user();
         self.subject.is_none() && LEXICON.is_user(&self.speaker) && self.importance() >= Importance::Lasting && is_own
     }
 }

@@ -69,6 +69,8 @@ pub enum Operation {
         from: EntityId,
         to: EntityId,
         name: Option<String>,
+        /// Their other names for it stay where they are.
+        is_name_alone: bool,
     },
     /// Records review's verdict, and perhaps a new wording, for `Commit` to act on.
     Judge {

@@ -89,6 +89,7 @@ impl Embedder {
         {
             *session = match local::Local::load(&self.model, &self.folders, self.runtime.as_deref()) {
                 Ok(local) => Session::Ready(Box::new(local)),
+                Err(Error::Closed) => return Err(Error::Closed),
                 Err(error) => Session::Failed(error.to_string(), Instant::now()),
             };
         }

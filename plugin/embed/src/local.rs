@@ -39,7 +39,7 @@ pub fn quiesce() {
 
 fn enter() -> Result<RwLockReadGuard<'static, ()>> {
     let guard = IN_USE.read();
-    if EXITING.load(Ordering::SeqCst) { Err(Error::Model("the process is exiting".into())) } else { Ok(guard) }
+    if EXITING.load(Ordering::SeqCst) { Err(Error::Closed) } else { Ok(guard) }
 }
 
 pub(crate) fn runtime_name() -> String {

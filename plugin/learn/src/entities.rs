@@ -9,7 +9,7 @@ use crate::reconcile::reconcile;
 
 /// By its id, its name or an alias.
 fn named(graph: &Graph, name: &str) -> Result<Entity> {
-    let found = name.trim().parse().map_or_else(|_| graph.entities.find(name), |id| graph.entities.get(id));
+    let found = name.trim().parse().map_or_else(|_| graph.entities.find_only(name), |id| graph.entities.get(id));
     found.ok_or_else(|| match graph.entities.with_name(name).count() {
         0 => Error::NotFound(format!("nobody and nothing is known as {name:?}")),
         count => Error::Invalid(format!("{count} entities are known as {name:?}; give a name or an id")),
@@ -23,7 +23,7 @@ fn facts_of(graph: &Graph, entity: EntityId) -> Vec<FactId> {
 /// Makes one entity's names aliases of another.
 pub(crate) fn merge(writer: &Writer, author: Author, from: EntityId, to: EntityId) -> Result<()> {
     let facts = facts_of(&*writer.graph()?, from);
-    reconcile(writer, author, Operation::Regroup { facts, from, to, name: None }).map(drop)
+    reconcile(writer, author, Operation::Regroup { facts, from, to, name: None, is_name_alone: false }).map(drop)
 }
 
 fn edit(store: &Store, caller: &Caller, change: impl FnOnce(&Writer) -> Result<Vec<EntityId>>) -> Result<EntityList> {
@@ -69,7 +69,17 @@ pub fn part_entity(store: &Store, caller: &Caller, request: &PartEntity) -> Resu
         // Above the old id, since of two namesakes the lower keeps the plain name.
         let step = 1 + digest(&[&entity.id.to_string(), &facts[0].to_string(), &name]) % (1 << 32);
         let to = EntityId((entity.id.0 + step) % (1 << 56));
-        reconcile(writer, Author::User, Operation::Regroup { facts, from: entity.id, to, name: Some(name) })?;
+        reconcile(
+            writer,
+            Author::User,
+            Operation::Regroup {
+                facts,
+                from: entity.id,
+                to,
+                name: Some(name),
+                is_name_alone: request.facts.is_empty(),
+            },
+        )?;
         Ok(vec![entity.id, to])
     })
 }

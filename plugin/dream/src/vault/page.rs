@@ -53,7 +53,7 @@ pub fn happened(fact: &Fact, zone: &TimeZone) -> Option<Date> {
     if fact.when.is_some_and(|when| when == Period::year(when.first) && when.last < said) {
         return None;
     }
-    let when = fact.when.filter(|when| *when != Period::year(when.first) && when.first <= said);
+    let when = fact.when.filter(|when| *when != Period::year(when.first) && (when.first <= said || fact.is_written()));
     matches!(fact.kind, Kind::Event | Kind::Change | Kind::Problem).then(|| when.map_or(said, |when| when.first))
 }
 
@@ -81,6 +81,7 @@ impl Page {
                 .chain(graph.subjects(fact).iter().map(|subject| folded(&subject.name)))
                 .map(Self::Subject),
         );
+        pages.extend(fact.closed_on(zone).map(|day| Self::Timeline(day.first_of_month())));
         pages.extend(fact.describes_user().then_some(Self::User));
         pages.extend(happened(fact, zone).map(|day| Self::Events(day.first_of_month())));
         pages.extend((fact.kind == Kind::Decision).then_some(Self::Decisions(day.year())));

@@ -37,7 +37,7 @@ pub fn span(period: Period) -> String {
 
 /// A fact in short, as plain text.
 pub fn gist_of(fact: &Fact) -> String {
-    text::clip(fact.outcome().trim_end_matches(['.', '。']), LONGEST_TITLE)
+    text::clip(fact.headline().trim_end_matches(['.', '。']), LONGEST_TITLE)
 }
 
 impl<'a> PageText<'a> {
@@ -135,7 +135,7 @@ impl<'a> PageText<'a> {
     /// Another fact, beneath the one that it bears on.
     pub fn aside(&mut self, name: &str, other: &Fact) {
         let (title, day) = (self.language.label(name), day_of(other.said(), self.zone));
-        self.item(1, &format!("{title}: {} · {}", escape(other.outcome()), day_link(day)));
+        self.item(1, &format!("{title}: {} · {}", escape(other.headline()), day_link(day)));
     }
 
     /// A fact with what led to it, what came of it and what replaced it.
@@ -208,12 +208,12 @@ impl<'a> PageText<'a> {
         let place = |id| facts.iter().position(|fact| fact.id == id);
         let mut diagram = Vec::new();
         for (at, fact) in facts.iter().enumerate() {
-            diagram.push(format!("    n{at}[\"{}\"]", label(fact.outcome())));
+            diagram.push(format!("    n{at}[\"{}\"]", label(fact.headline())));
             // The walk may have come by way of another telling of the same thing.
             let tellings = self.graph.either_way(fact.id, Relation::Evolves).into_iter().map(|(_, other)| other.id);
             let into = tellings.chain([fact.id]).flat_map(|id| self.graph.to(id, Relation::Causes));
             let arrows: Vec<_> = into.filter_map(|(link, cause)| Some((place(cause.id)?, link.inferred))).collect();
-            if let Some(reason) = fact.cause.as_deref().filter(|_| arrows.is_empty()) {
+            if let Some(reason) = fact.cause.as_deref().filter(|_| arrows.is_empty() && !fact.is_written()) {
                 diagram.push(format!("    r{at}([\"{}\"]) --> n{at}", label(reason)));
             }
             let arrow = |(from, inferred)| format!("    n{from} {} n{at}", if inferred { "-.->" } else { "-->" });

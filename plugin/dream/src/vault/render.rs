@@ -21,7 +21,7 @@ use crate::temperature::Warmth;
 /// Of a subject's facts, the newest. The timeline has them all.
 const MOST_CURRENT: usize = 300;
 const MOST_PAST: usize = 60;
-/// A shorter page needs no summary, unless a model has worded one.
+/// A shorter page, or one that a model has written, needs no summary unless a model has worded one.
 const SUMMARISED_FROM: usize = 20;
 
 pub struct Renderer {
@@ -124,6 +124,12 @@ impl Renderer {
         out.heading(2, day);
         let graph = out.graph;
         out.facts(graph.under(&Lookup::Said(day)).filter(|fact| fact.is_committed()));
+        for fact in
+            graph.under(&Lookup::Closed(day)).filter(|fact| day_of(fact.said(), out.zone) != day).collect::<Vec<_>>()
+        {
+            let how = fact.grounds.closed.as_ref().map_or("ended", |closed| closed.how.label());
+            out.item(0, &format!("{}: {}", self.language.label(how), escape(&fact.text)));
+        }
         let timed =
             |state: &Message| format!("{} {}", out.zone.to_datetime(state.time).strftime("%H:%M"), escape(&state.text));
         let states = states.iter().map(|change| &change.message).filter(|state| day_of(state.time, out.zone) == day);
@@ -144,15 +150,20 @@ fn profile(out: &mut PageText, mut facts: Vec<&Arc<Fact>>, theme: Theme) {
     facts.sort_by_key(|fact| std::cmp::Reverse((fact.said(), fact.id)));
     if let Some(summary) = out.graph.summaries.of(&theme).next() {
         out.section("summary");
-        if facts.len() >= SUMMARISED_FROM { out.summary(summary) } else { out.wording(summary) }
+        if facts.len() >= SUMMARISED_FROM && !facts.iter().any(|fact| fact.is_written()) {
+            out.summary(summary)
+        } else {
+            out.wording(summary)
+        }
     }
+    let is_anothers = |fact: &Fact| theme == Theme::User && !fact.about.is_empty() && !fact.names_user();
     let section_of = |fact: &Fact| match fact.kind {
         _ if !fact.is_current() => "history",
         Kind::Rule => "rules",
         Kind::Commitment => "commitments",
         Kind::Decision => "decisions",
         Kind::Lesson => "lessons",
-        Kind::Preference if fact.is_written() => "preferences",
+        Kind::Preference if fact.is_written() && !is_anothers(fact) => "preferences",
         Kind::Event | Kind::Problem | Kind::Change if fact.key.is_none() && fact.weight != Some(3) => "events",
         _ => "current",
     };

@@ -84,10 +84,10 @@ fn apply(writer: &FactWriter, author: Author, operation: Operation) -> Result<Ve
             put(fact)
         }
         Operation::Absorb { keep, repeat } => written::absorb(writer, keep, repeat).map(|()| vec![keep]),
-        Operation::Regroup { facts, from, to, name } => {
+        Operation::Regroup { facts, from, to, name, is_name_alone } => {
             for &id in &facts {
                 let mut fact = Fact::clone(&*require(id)?);
-                written::regroup(&mut fact, (from, to), name.as_deref(), author == Author::User);
+                written::regroup(&mut fact, (from, to), (name.as_deref(), is_name_alone), author == Author::User);
                 writer.put_fact(&fact)?;
             }
             Ok(facts)

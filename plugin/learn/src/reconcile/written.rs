@@ -208,12 +208,18 @@ pub(super) fn strip(fact: &mut Fact, erased: &BTreeSet<Term>) {
     fact.statement.about.retain(|mention| is_clean(&mention.name));
 }
 
-/// With a name, only the mentions by that name go, and it leads the entity that they go to. Without, all become aliases.
-pub(super) fn regroup(fact: &mut Fact, (from, to): (EntityId, EntityId), name: Option<&str>, is_settled: bool) {
+/// The name leads the entity that the mentions go to, and the others that go become its aliases.
+pub(super) fn regroup(
+    fact: &mut Fact,
+    (from, to): (EntityId, EntityId),
+    (name, is_name_alone): (Option<&str>, bool),
+    is_settled: bool,
+) {
     for mention in fact.statement.about.iter_mut().filter(|mention| mention.entity == from) {
         mention.is_settled |= is_settled;
-        if name.is_none_or(|name| folded(name) == folded(&mention.name)) {
-            (mention.entity, mention.is_alias) = (to, name.is_none());
+        let leads = name.is_some_and(|name| folded(name) == folded(&mention.name));
+        if leads || !is_name_alone {
+            (mention.entity, mention.is_alias) = (to, !leads);
         }
     }
 }

@@ -158,6 +158,8 @@ impl Render<'_> {
 
     pub fn forgotten(&self, forgotten: &Forgotten) -> String {
         let Forgotten { turns, messages, facts, preview, .. } = forgotten;
+        // The count has summaries too, which a preview does not list.
+        let facts = &if forgotten.dry_run && preview.len() == *messages { forgotten.lost_facts.len() } else { *facts };
         let amount =
             format!("{} ({}, {})", counted(*turns, "turn"), counted(*messages, "message"), counted(*facts, "fact"));
         if !forgotten.dry_run {

@@ -1,7 +1,7 @@
 //! Counts and problems.
 
 use causeway_core::Status;
-use causeway_wire::{Backlog, FileStatus, Problem, Report, Vitals};
+use causeway_wire::{Backlog, FileStatus, Problem, Report, Spending, Vitals};
 use jiff::tz::TimeZone;
 
 use super::{Render, counted, indented, lines, paragraphs, table};
@@ -23,7 +23,12 @@ fn whole(whole: &FileStatus, zone: &TimeZone) -> Vec<(&'static str, String)> {
         (whole.review.past.reading, "of the past for the model to read"),
         (unreviewed, "for `causeway review run`"),
     ]);
+    let Spending { enabled, tokens_today, daily_tokens, refused, .. } = &whole.review;
+    let refused = some_of([(refused.values().sum::<u64>() as usize, "of its proposals refused so far")]);
+    let refused = refused.map(|refused| format!("; {refused}")).unwrap_or_default();
+    let spent = format!("{tokens_today} of {daily_tokens} tokens used today{refused}");
     vec![
+        ("Review", if *enabled { spent } else { "off".into() }),
         (
             "Recall",
             if whole.semantic {

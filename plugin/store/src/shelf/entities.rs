@@ -3,9 +3,11 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
+    ops::Bound::{Excluded, Unbounded},
 };
 
 use causeway_core::{EntityId, Fact, Mention, SubjectKind, folded};
+use jiff::Timestamp;
 
 #[derive(Clone, Debug)]
 pub struct Entity {
@@ -24,8 +26,8 @@ type Usage = (String, bool, bool, Option<SubjectKind>);
 #[derive(Default)]
 pub struct Entities {
     usages: BTreeMap<EntityId, BTreeMap<Usage, usize>>,
-    /// By folded name.
-    named: BTreeMap<String, BTreeMap<EntityId, usize>>,
+    /// By folded name, with each time that a fact gave it.
+    named: BTreeMap<String, BTreeMap<(EntityId, Timestamp), usize>>,
 }
 
 fn usage(mention: &Mention) -> Usage {
@@ -47,14 +49,15 @@ impl Entities {
     pub(super) fn add(&mut self, fact: &Fact) {
         for mention in fact.about.iter().filter(|_| fact.may_name()) {
             *self.usages.entry(mention.entity).or_default().entry(usage(mention)).or_default() += 1;
-            *self.named.entry(folded(&mention.name)).or_default().entry(mention.entity).or_default() += 1;
+            *self.named.entry(folded(&mention.name)).or_default().entry((mention.entity, fact.said())).or_default() +=
+                1;
         }
     }
 
     pub(super) fn remove(&mut self, fact: &Fact) {
         for mention in fact.about.iter().filter(|_| fact.may_name()) {
             count_down(&mut self.usages, &mention.entity, &usage(mention));
-            count_down(&mut self.named, &folded(&mention.name), &mention.entity);
+            count_down(&mut self.named, &folded(&mention.name), &(mention.entity, fact.said()));
         }
     }
 
@@ -70,7 +73,12 @@ impl Entities {
 
     /// Those that have a name among theirs.
     pub fn with_name(&self, name: &str) -> impl Iterator<Item = EntityId> + use<'_> {
-        self.named.get(&folded(name)).into_iter().flat_map(|ids| ids.keys().copied())
+        let uses = self.named.get(&folded(name));
+        let first = uses.and_then(|uses| uses.keys().next());
+        let next = move |&&(id, _): &&(EntityId, _)| {
+            uses?.range((Excluded((id, Timestamp::MAX)), Unbounded)).next().map(|(key, _)| key)
+        };
+        std::iter::successors(first, next).map(|(id, _)| *id)
     }
 
     pub fn get(&self, id: EntityId) -> Option<Entity> {
@@ -90,8 +98,14 @@ impl Entities {
         })
     }
 
-    /// The one with this name, or else the only one with this alias.
+    /// The one with this name, or else the last to be given this alias: "my boss" is the new one.
     pub fn find(&self, name: &str) -> Option<Entity> {
+        let last = || self.named.get(&folded(name))?.keys().max_by_key(|(_, said)| said);
+        self.find_only(name).or_else(|| self.get(last()?.0))
+    }
+
+    /// The one with this name, or else the only one with this alias.
+    pub fn find_only(&self, name: &str) -> Option<Entity> {
         let unnumbered = name.rsplit_once(" (").map(|(start, _)| start);
         let ids = BTreeSet::from_iter([name].into_iter().chain(unnumbered).flat_map(|name| self.with_name(name)));
         let mut found: Vec<_> = ids.into_iter().filter_map(|id| self.get(id)).collect();

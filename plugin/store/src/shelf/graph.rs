@@ -33,6 +33,8 @@ pub enum Lookup {
     Said(Date),
     /// The first day of its `when`.
     When(Date),
+    /// The local day on which someone said that it was over.
+    Closed(Date),
 }
 
 impl Lookup {
@@ -47,6 +49,7 @@ impl Lookup {
         lookups.extend(fact.names().map(Self::name));
         lookups.extend(fact.key.as_deref().map(|key| Self::Key(key.into())));
         lookups.extend(fact.when.map(|when| Self::When(when.first)));
+        lookups.extend(fact.closed_on(zone).map(Self::Closed));
         lookups.extend(fact.about.iter().map(|mention| Self::Entity(mention.entity)));
         lookups.extend((fact.importance() == Importance::Always).then_some(Self::Always));
         lookups

@@ -95,3 +95,13 @@ fn a_correction_covers_every_quote_of_its_fact() {
     let outcome = memory.call("review_apply", json!({"reply": again.to_string()}));
     assert_eq!(reasons(&outcome), ["the user has corrected these words"]);
 }
+
+#[test]
+fn a_guess_stays_when_the_fact_written_in_its_place_is_refused() {
+    let memory = Memory::new(json!({}));
+    say(&memory, 1, "I live in Hull.");
+    let fact = json!({"quote": "I live in Hull.", "text": "The user lives in Kingston upon Hull."});
+    let outcome = write(&memory, 5, json!({"facts": [fact], "verdicts": [{"fact": "~Hull", "verdict": "reject"}]}));
+    assert_eq!(reasons(&outcome).len(), 2);
+    assert_has(&memory.facts("current"), "I live in Hull.");
+}

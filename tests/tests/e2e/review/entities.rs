@@ -67,7 +67,9 @@ fn a_shared_alias_does_not_make_two_people_one() {
         let entity = json!({"name": name, "kind": "person", "aliases": ["my friend"]});
         about(&memory, minute, &format!("my friend {name} sails"), &format!("{name} sails."), entity);
     }
-    assert_eq!(names(&memory), ["Bartek [] 1", r#"Ingrid ["my friend"] 1"#]);
+    assert_eq!(names(&memory), [r#"Bartek ["my friend"] 1"#, r#"Ingrid ["my friend"] 1"#]);
+    let latest = memory.cli(&["profile", "my friend"]);
+    assert!(latest.contains("Bartek") && !latest.contains("Ingrid"), "{latest}");
 }
 
 #[test]
@@ -90,9 +92,10 @@ fn the_user_merges_and_parts_and_the_model_does_not_undo_it() {
 fn namesakes_are_parted_by_their_facts() {
     let memory = Memory::new(json!({}));
     about(&memory, 0, "sam does my taxes", "Sam is the accountant.", person("Sam"));
-    about(&memory, 5, "sam lost a milk tooth", "Sam lost a tooth.", person("Sam"));
+    let nephew = json!({"name": "Sam", "kind": "person", "aliases": ["my nephew"]});
+    about(&memory, 5, "my nephew sam lost a milk tooth", "Sam lost a tooth.", nephew);
     memory.cli(&["part", "Sam", fact(&memory, "current", "tooth")["id"].as_str().unwrap()]);
-    assert_eq!(names(&memory), ["Sam [] 1", "Sam (2) [] 1"]);
+    assert_eq!(names(&memory), ["Sam [] 1", r#"Sam (2) ["my nephew"] 1"#]);
     let second = memory.cli(&["profile", "Sam (2)"]);
     assert!(second.contains("tooth") && !second.contains("accountant"), "{second}");
 }

@@ -134,6 +134,8 @@ impl Checks<'_> {
                 How::Closed(closure, message) => self.end(closure, &message, &old, is_sweeping),
                 How::Rejected => {
                     require(!is_sweeping, "the reply would retire most of what it was shown")?;
+                    let is_unreplaced = old.sources().any(|message| self.unwritten.contains(&message));
+                    require(!is_unreplaced, "the fact that was written in its place is refused")?;
                     self.outcome.rejected += 1;
                     self.record(Operation::Judge { fact: old.id, verdict: Verdict::Rejected, restated: None })
                 }

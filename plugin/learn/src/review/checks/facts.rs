@@ -127,6 +127,14 @@ impl Checks<'_> {
     }
 
     pub(super) fn write(&mut self, addition: &Addition) -> Result<(), Stop> {
+        let written = self.try_to_write(addition);
+        if matches!(written, Err(Stop::Refused(UNSHOWN))) {
+            self.unwritten.extend(self.labels.message(self.writer, &addition.message)?);
+        }
+        written
+    }
+
+    fn try_to_write(&mut self, addition: &Addition) -> Result<(), Stop> {
         let mut quotes = self.quotes(addition)?;
         let is_rule = addition.kind == Some(Kind::Rule);
         if is_rule || addition.weight == Some(3) {

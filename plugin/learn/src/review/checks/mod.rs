@@ -75,6 +75,8 @@ pub struct Checks<'a> {
     ruled: BTreeSet<FactId>,
     /// The messages that the reply is known to have been asked to read.
     listed: BTreeSet<MessageId>,
+    /// The messages of the facts that were refused.
+    unwritten: BTreeSet<MessageId>,
     /// How many facts it has taken out of the standing block.
     lowered: usize,
     masked: Vec<String>,
@@ -95,7 +97,7 @@ impl<'a> Checks<'a> {
         let (shown, listed) =
             (shown(writer, job, &labels, listed.clone(), reply)?, listed.iter().map(|message| message.id));
         let listed = listed.chain(job.iter().flat_map(|job| job.messages.iter().copied())).collect();
-        let (entry, additions, retirements, ruled, lowered, masked, outcome, judged) = Default::default();
+        let (entry, additions, retirements, ruled, unwritten, lowered, masked, outcome, judged) = Default::default();
         let mut checks = Self {
             writer,
             job,
@@ -107,6 +109,7 @@ impl<'a> Checks<'a> {
             retirements,
             ruled,
             listed,
+            unwritten,
             lowered,
             masked,
             outcome,

@@ -73,7 +73,10 @@ impl Checks<'_> {
             let entity = known
                 .as_ref()
                 .map_or_else(|| EntityId(digest(&[&cited[0].id.to_string(), &folded(names[0])])), |known| known.id);
-            let is_anothers = |name: &str| graph.entities.find(name).is_some_and(|other| other.id != entity);
+            let is_anothers = |name: &str| {
+                let other = graph.entities.find(name).filter(|other| other.id != entity);
+                other.is_some_and(|other| other.is_settled || folded(&other.name) == folded(name))
+            };
             let mut has_name = false;
             for name in names.iter().map(|name| text::one_line(name)).filter(|name| !is_anothers(name)) {
                 // A namesake's number is no part of the name.
