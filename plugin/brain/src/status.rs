@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use causeway_core::{Area, Audience, Caller, Config, LIVE_SOURCE, Place, Result, Status, Trouble};
+use causeway_core::{Area, Audience, Caller, Config, LEXICON, LIVE_SOURCE, Place, Result, Role, Status, Trouble, text};
 use causeway_dream::{vault_troubles, vitals};
 use causeway_recall::{briefing_troubles, open_conflicts, rules_that_overflow, state_links};
 use causeway_store::{FORMAT, Reader, Stage, WholeReader};
@@ -23,7 +23,7 @@ pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result
     let scope = caller.reads(&store.config)?;
     let is_owner = scope.audience == Audience::Owner;
     let probe =
-        || store.health.track(Area::Embedding, embedder.embed("status", Instant::now() + Duration::from_secs(5)));
+        || store.health.track(Area::Embedding, embedder.embed_query("status", Instant::now() + Duration::from_secs(5)));
     let semantic = is_owner && probe().is_ok();
     store.read_whole(|whole| {
         let reader = &whole.reader(&scope);
@@ -109,8 +109,14 @@ fn unknown_owner(whole: &WholeReader, config: &Config) -> Result<Option<Trouble>
 
 /// How much of the recent text the model could read.
 fn readable_share(reader: &Reader) -> Result<Option<f32>> {
-    let index = reader.index()?;
-    let recent: Vec<f32> =
-        index.parts.iter().rev().filter(|part| part.vector != 0).take(2000).map(|part| part.readable.sqrt()).collect();
-    Ok((recent.len() >= ENOUGH_TO_JUDGE).then(|| recent.iter().sum::<f32>() / recent.len() as f32))
+    let recent: Vec<f32> = reader.vectors()?.all().rev().take(2000).map(|vector| vector.readable.sqrt()).collect();
+    // It reads the letters of any Latin script, and the meaning of English alone.
+    let mut said = Vec::new();
+    reader.each_message_between(Timestamp::MIN..=Timestamp::MAX, |message| {
+        said.extend((message.role == Role::User).then(|| text::head(&message.text, 200).to_owned()));
+        said.len() < 200
+    })?;
+    let english = LEXICON.english_share(said.iter().map(String::as_str));
+    let is_known = recent.len().min(said.len()) >= ENOUGH_TO_JUDGE;
+    Ok(is_known.then(|| english.min(recent.iter().sum::<f32>() / recent.len() as f32)))
 }

@@ -51,19 +51,25 @@ impl Worker {
         let worker = Arc::new(Self { engine, is_replaying, has_checked_model, extracting, embedding, checking });
         if worker.environment.resident {
             worker.finder.set_catching_up(true);
-            let store = worker.store.clone();
-            RUNTIME.spawn_blocking(move || {
-                let scope = store.config.scope(&Origin::local(MAIN_AGENT));
-                store.read(&scope, |reader| reader.index().map(drop).and(reader.graph().map(drop)))
-            });
-            worker.repeat(|bells| &bells.backlog, Some(ROUND), Self::keep_extracting);
+            let own = worker.clone();
+            RUNTIME.spawn_blocking(move || own.start_up());
             worker.repeat(|bells| &bells.vectors, Some(ROUND), Self::keep_embedding);
-            worker.repeat(|bells| &bells.chores, Some(ROUND), Self::do_chores);
-            worker.repeat(|bells| &bells.check, None, Self::do_check);
+            worker.repeat(|bells| &bells.backlog, Some(ROUND), Self::keep_extracting);
             worker.store.wake();
-            worker.bells.check.notify_one();
         }
         worker
+    }
+
+    /// Loads the owner's memory ahead of the first prompt. The check reads the whole file, so it comes after that.
+    fn start_up(self: &Arc<Self>) {
+        let scope = self.store.config.scope(&Origin::local(MAIN_AGENT));
+        std::thread::scope(|threads| {
+            threads.spawn(|| self.store.read(&scope, |reader| reader.graph().map(drop)));
+            drop(self.store.read(&scope, |reader| reader.index().map(drop).and_then(|()| reader.vectors().map(drop))));
+        });
+        self.repeat(|bells| &bells.chores, Some(ROUND), Self::do_chores);
+        self.repeat(|bells| &bells.check, None, Self::do_check);
+        self.bells.check.notify_one();
     }
 
     /// Waits briefly for the steps under way. Whatever takes longer ends at its next use of the brain.
@@ -122,6 +128,7 @@ impl Worker {
 
     /// Does whatever is due by now, and names what it did. Failures show in `status`.
     pub fn tick(&self, now: Timestamp) -> Vec<String> {
+        self.store.release_idle(now);
         let mut ran = Vec::new();
         let mut chore = |area: Area, result: Result<Vec<String>>| {
             ran.extend(self.store.health.track(area, result).unwrap_or_default())
@@ -184,7 +191,8 @@ impl Worker {
             return Ok(false);
         }
         let texts: Vec<_> = parts.iter().map(|part| part.text.as_str()).collect();
-        let embeddings = self.store.health.track(Area::Embedding, self.finder.embedder.embed_all(&texts, deadline))?;
+        let embeddings =
+            self.store.health.track(Area::Embedding, self.finder.embedder.embed_passages(&texts, deadline))?;
         self.store.write_whole(|whole| {
             parts.iter().zip(&embeddings).try_for_each(|(part, embedding)| whole.put_vector(part.id, model, embedding))
         })?;

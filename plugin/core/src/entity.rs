@@ -26,3 +26,9 @@ pub struct Mention {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_settled: bool,
 }
+
+impl SubjectKind {
+    pub fn is_alive(self) -> bool {
+        matches!(self, Self::Person | Self::Pet)
+    }
+}

@@ -283,6 +283,11 @@ impl Fact {
         fact
     }
 
+    /// Whether words that repeat it could mislead: it is over, will be, or holds in one project only.
+    pub fn is_limited(&self) -> bool {
+        self.is_committed() && (!self.is_current() || self.until.is_some() || !self.applies_in(&[]))
+    }
+
     /// Rules and lessons about one repository stay with it.
     pub fn applies_in(&self, projects: &[String]) -> bool {
         !matches!(self.kind, Kind::Rule | Kind::Lesson)

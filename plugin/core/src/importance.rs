@@ -18,7 +18,60 @@ pub enum Importance {
     Always,
 }
 
+/// Why a fact belongs in every turn, the most harmful to miss first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Tier {
+    Rule,
+    Pin,
+    Health,
+    /// Who the user is, and who lives with them.
+    Identity,
+    Taste,
+}
+
+/// A longer sentence is more than a plain statement.
+const LONGEST_PLAIN: usize = 240;
+
 impl Fact {
+    /// None if it is only to be found when it bears on a prompt.
+    pub fn tier(&self) -> Option<Tier> {
+        if self.is_order() {
+            return Some(if self.kind == Kind::Rule { Tier::Rule } else { Tier::Pin });
+        }
+        let may_stand = match self.weight {
+            Some(_) => self.importance() == Importance::Always,
+            None => self.is_plain_account(),
+        };
+        may_stand.then(|| match self.kind {
+            _ if Language::of(&self.text).cues.harm.is_match(&text::simplified(&self.text)) => Tier::Health,
+            Kind::Preference => Tier::Taste,
+            _ if self.weight.is_none() && self.key.is_none() && self.subject.is_none() => Tier::Taste,
+            _ => Tier::Identity,
+        })
+    }
+
+    /// Whether the user says, in so many words, something lasting of themselves or their household.
+    fn is_plain_account(&self) -> bool {
+        let is_users = self.role == Role::User && LEXICON.is_user(&self.speaker) && self.sender.is_empty();
+        let is_timeless = matches!(self.kind, Kind::Fact | Kind::Preference) && self.when.is_none();
+        if !is_users
+            || self.is_written()
+            || !(is_timeless || self.key.is_some())
+            || text::width(&self.text) > LONGEST_PLAIN
+        {
+            return false;
+        }
+        let (cues, plain) = (&Language::of(&self.text).cues, text::simplified(&self.text));
+        cues.own_account.is_match(&plain)
+            && (self.key.is_some() || !cues.under_way.is_match(&plain))
+            && self.importance() >= Importance::Lasting
+    }
+
+    /// Whether its date comes round each year.
+    pub fn is_yearly(&self) -> bool {
+        Language::of(&self.text).cues.yearly.is_match(&text::simplified(&self.text))
+    }
+
     /// Whether the user has set it as a rule, or pinned it.
     pub fn is_order(&self) -> bool {
         self.pinned || (self.kind == Kind::Rule && (self.role == Role::User || self.basis == Basis::Told))

@@ -74,9 +74,13 @@ impl Embedder {
         }
     }
 
+    pub fn embed_query(&self, text: &str, deadline: Instant) -> Result<Embedding> {
+        self.embed(&format!("{}{text}", self.model.prefixes().0), deadline)
+    }
+
     /// Embeds one text, loading the model if need be. A local model never gets a batch, because a
     /// quantized one's output depends on what else is in it.
-    pub fn embed(&self, text: &str, deadline: Instant) -> Result<Embedding> {
+    fn embed(&self, text: &str, deadline: Instant) -> Result<Embedding> {
         if let Model::Service(service) = &self.model {
             return Ok(service.embed(&[text], deadline)?.remove(0));
         }
@@ -103,9 +107,10 @@ impl Embedder {
         result
     }
 
-    pub fn embed_all(&self, texts: &[&str], deadline: Instant) -> Result<Vec<Embedding>> {
+    pub fn embed_passages(&self, texts: &[&str], deadline: Instant) -> Result<Vec<Embedding>> {
+        let texts: Vec<_> = texts.iter().map(|text| format!("{}{text}", self.model.prefixes().1)).collect();
         match &self.model {
-            Model::Service(service) => service.embed(texts, deadline),
+            Model::Service(service) => service.embed(&Vec::from_iter(texts.iter().map(String::as_str)), deadline),
             _ => texts.iter().map(|text| self.embed(text, deadline)).collect(),
         }
     }
@@ -115,8 +120,8 @@ impl Embedder {
         if let Some(&baseline) = self.baseline.get() {
             return Ok(baseline);
         }
-        let probes = self.embed_all(&PROBES, deadline)?;
-        Ok(*self.baseline.get_or_init(|| cosine(&probes[0].vector, &probes[1].vector).clamp(0.0, 0.9)))
+        let (query, passage) = (self.embed_query(PROBES[0], deadline)?, self.embed_passages(&PROBES[1..], deadline)?);
+        Ok(*self.baseline.get_or_init(|| cosine(&query.vector, &passage[0].vector).clamp(0.0, 0.9)))
     }
 }
 

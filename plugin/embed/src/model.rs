@@ -16,6 +16,19 @@ pub(crate) const TOKENIZER_FILES: [&str; 4] =
 const NETWORK_FILES: [&str; 5] =
     ["model_quantized.onnx", "onnx/model_quantized.onnx", "model.onnx", "onnx/model.onnx", "model_optimized.onnx"];
 
+const SEARCHING: &str = "Represent this sentence for searching relevant passages: ";
+/// The words in the names of a family of models, and its prefixes.
+const PREFIXES: [(&[&str], &str, &str); 8] = [
+    (&["e5"], "query: ", "passage: "),
+    (&["bge", "en"], SEARCHING, ""),
+    (&["bge", "zh"], "为这个句子生成表示以用于检索相关文章：", ""),
+    (&["mxbai"], SEARCHING, ""),
+    (&["arctic"], SEARCHING, ""),
+    (&["nomic"], "search_query: ", "search_document: "),
+    (&["modernbert", "embed"], "search_query: ", "search_document: "),
+    (&["embeddinggemma"], "task: search result | query: ", "title: none | text: "),
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Model {
     Hub(Hub),
@@ -130,10 +143,19 @@ impl Model {
 
     /// Recorded with each vector, since those of different models cannot be compared.
     pub fn id(&self) -> i64 {
-        match self {
-            Self::Hub(hub) => digest(&[&hub.repository, &hub.network]),
-            _ => digest(&[&self.name()]),
-        }
+        let mut parts = vec![self.name()];
+        parts.extend(if let Self::Hub(hub) = self { Some(hub.network.clone()) } else { None });
+        parts.extend(Some(self.prefixes().1.to_owned()).filter(|prefix| !prefix.is_empty()));
+        digest(&Vec::from_iter(parts.iter().map(String::as_str)))
+    }
+
+    /// What its makers trained it to find before a query, and before a passage.
+    pub(crate) fn prefixes(&self) -> (&'static str, &'static str) {
+        let name = self.name().to_lowercase();
+        let name = name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
+        let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).collect();
+        let family = PREFIXES.iter().find(|(family, ..)| family.iter().all(|word| words.contains(word)));
+        family.map_or(("", ""), |&(_, query, passage)| (query, passage))
     }
 
     /// The model's folder, and what to load from it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Fact, Kind, Period, Relation, Status};
+use causeway_core::{Fact, Kind, Language, Period, Relation, Status, Tense, text};
 use causeway_store::{Graph, Lookup};
 use jiff::civil::Date;
 
@@ -27,6 +27,32 @@ pub fn thread_ends(graph: &Graph, period: Period) -> impl Iterator<Item = &Arc<F
 pub fn overdue(graph: &Graph, today: Date) -> impl Iterator<Item = &Arc<Fact>> {
     let open = graph.current(Kind::Commitment).rev();
     open.filter(move |fact| fact.when.is_some_and(|due| due.last < today)).take(MOST_FLAGGED)
+}
+
+/// What falls in some days, with its date there, soonest first. A birthday falls in every year.
+pub fn agenda(graph: &Graph, days: Period) -> Vec<(Period, &Arc<Fact>)> {
+    let next_yearly = |fact: &Fact| {
+        let said = || Some(Language::of(&fact.text).date(&text::simplified(&fact.text), days.first, Tense::Future)?.0);
+        let day = said().into_iter().chain(fact.when).find(|when| when.first == when.last)?.first;
+        let in_year = |year| day.with().year(year).build().ok().filter(|&day| day >= days.first);
+        in_year(days.first.year()).or_else(|| in_year(days.first.year() + 1)).map(Period::day)
+    };
+    let date = |fact: &Fact| {
+        let own = fact.when.filter(|when| when.last >= days.first);
+        own.or_else(|| {
+            (fact.kind.lasts() && fact.kind != Kind::Commitment && fact.is_yearly())
+                .then(|| next_yearly(fact))
+                .flatten()
+        })
+    };
+    let dated = graph
+        .under(&Lookup::Ahead)
+        .filter(|fact| fact.holds_on(days.first))
+        .filter_map(|fact| Some((date(fact)?, fact)));
+    let mut found: Vec<_> =
+        dated.filter(|(when, _)| when.first <= days.last && *when != Period::year(when.first)).collect();
+    found.sort_by_key(|(when, fact)| (when.last, fact.said(), fact.id));
+    found
 }
 
 /// Facts that still stand, each with a cause that has been replaced since. What happened once cannot go stale.

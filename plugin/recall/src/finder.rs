@@ -34,13 +34,15 @@ impl Finder {
         self.is_catching_up.1.notify_all();
     }
 
-    /// None if the model is missing or late. Words alone then answer, and `status` says why.
+    /// None if the model is missing, or it or the vectors are late. Words alone then answer, and `status` says why.
     pub(crate) fn understand_by(&self, scope: &Scope, query: &Query, deadline: Instant) -> Result<Option<Meaning>> {
         let (embedder, (sender, text)) = (self.embedder.clone(), mpsc::channel::<String>());
+        let (store, own) = (self.store.clone(), scope.clone());
         // A model that is not loaded yet loads while the shelf does.
         let pending = Background::start(move || {
             let baseline = embedder.baseline(deadline)?;
-            Ok(Meaning { baseline, embedding: embedder.embed(&text.recv().unwrap_or_default(), deadline)? })
+            let embedding = embedder.embed_query(&text.recv().unwrap_or_default(), deadline)?;
+            store.read(&own, |reader| reader.vectors().map(|_| Meaning { baseline, embedding }))
         });
         self.store.read(scope, |reader| {
             drop(sender.send(query.subject_matter(&*reader.index()?)));

@@ -1,64 +1,111 @@
-//! Decides whether anything is relevant at all. Scores cannot: they are relative, so some message always
-//! stands out. This looks at absolute evidence, and asks for more of it as the shelf grows.
+//! Admits each hit to the anchor on its own evidence. Scores cannot decide that: they are relative, so some
+//! message always stands out.
+//!
+//! Evidence is counted in closeness, the cosine with the prompt. `docs/benchmarks.md` says how the weights were fitted.
 
 use causeway_wire::Signal;
 
 use crate::{
-    query::Query,
+    query::{Query, Stance},
     rank::{Ranked, Ranking},
+    weights,
 };
 
-/// The hits that are examined.
+/// The evidence that a line needs.
+const BAR: f32 = 0.75;
+/// For holding all of the prompt's words.
+const COVERAGE: f32 = 0.38;
+/// Where the model cannot read: for shared words as rare together as one that the shelf has once.
+const RARITY: f32 = 0.27;
+/// For a score of `FULL_SCORE` or more.
+const SCORE: f32 = 0.32;
+const FULL_SCORE: f32 = 25.0;
+const IDENTIFIER: f32 = 0.3;
+const PERIOD: f32 = 0.1;
+const STATES_FACT: f32 = 0.04;
+/// Lost by a reply that was not asked about.
+const CHATTER: f32 = 0.1;
+/// Lost each time that the shelf is e times larger, since the nearest unrelated line comes closer by chance.
+const SIZE: f32 = 0.05;
+const USUAL_SIZE: f32 = 400.0;
+/// On a smaller shelf every word looks rare, so it counts as this large.
+const SMALLEST_SIZE: usize = 100;
+/// By the prompt's stance.
+const DEFINITE: f32 = 0.1;
+const INVOLVED: f32 = 0.28;
+const PERSONAL: f32 = 0.39;
+const REMARK: f32 = 0.44;
+/// What the best line has over the bar shows that the prompt is about memory. Each line is lent this many times that,
+/// times the square of its share of the top score.
+const LENT: f32 = 2.5;
+/// The hits among which that line is looked for.
 const EXAMINED: usize = 10;
-/// A hit is shown if it scores at least this share of the best.
-const SHARE_OF_BEST: f32 = 0.25;
-/// One with no ground of its own must owe this share to its neighbours.
-const SHARE_FROM_COMPANY: f32 = 0.08;
-/// The share of the usual coverage that is asked for when words are all the evidence there can be.
-const WITHOUT_MODEL: f32 = 0.6;
+
+pub fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}
 
 impl Ranked {
     /// Whether the message is surely what some words name, for when a wrong guess would mislead or erase.
     pub fn is_named(&self) -> bool {
-        self.coverage.0 >= 0.3 || self.closeness >= 0.45
+        self.coverage.share >= 0.3 || self.closeness >= 0.45
     }
 
     /// Whether the message bears on the query by itself, and not only by its company.
     pub fn has_ground(&self) -> bool {
         let is_pointed_at =
             [Signal::Time, Signal::Links, Signal::Identifier].iter().any(|&signal| self.signals[signal] > 0.0);
-        is_pointed_at || self.coverage.1 > 0 || self.closeness >= 0.2
+        is_pointed_at || self.coverage.terms > 0 || self.closeness >= 0.2
     }
 }
 
+pub struct Admitted<'a> {
+    pub hit: &'a Ranked,
+    /// It needed no loan, and so may bring other lines with it.
+    pub is_sure: bool,
+}
+
 impl Ranking {
-    /// Whether a hit is evidence that the prompt is about something in memory.
-    pub fn convinces(&self, query: &Query, hit: &Ranked) -> bool {
-        // The more messages there are, the closer the nearest unrelated one comes by chance.
-        let growth = (self.size as f32).ln() / 10.0;
-        let (share, terms) = hit.coverage;
-        let is_about_us = query.is_personal || self.names_speaker;
-        let (closeness, coverage) = match is_about_us {
-            true => (0.18 + 0.12 * growth, 0.2),
-            false => (0.36 + 0.2 * growth, 0.45 + 0.25 * growth),
+    /// Its evidence, less the bar.
+    fn surplus(&self, query: &Query, hit: &Ranked) -> f32 {
+        let names_someone = self.names_speaker || !query.entities.is_empty();
+        let expected = match query.stance {
+            Stance::Remark => tune("REMARK", REMARK),
+            Stance::Personal => tune("PERSONAL", PERSONAL),
+            _ if names_someone => tune("PERSONAL", PERSONAL),
+            Stance::Involved => tune("INVOLVED", INVOLVED),
+            Stance::Definite => tune("DEFINITE", DEFINITE),
+            Stance::General => 0.0,
         };
-        let coverage = coverage * (WITHOUT_MODEL + (1.0 - WITHOUT_MODEL) * self.readable);
-        let is_asked_by_time =
-            hit.signals[Signal::Time] > 0.0 && query.is_question && (is_about_us || query.gist().len() <= 2);
-        hit.closeness >= closeness
-            || (share >= coverage && terms > 0)
-            || (hit.closeness >= closeness * 0.8 && share >= coverage * 0.6)
-            || hit.signals[Signal::Identifier] > 0.0
-            || is_asked_by_time
+        let size = self.size.max(SMALLEST_SIZE) as f32;
+        let of_words = tune("COVERAGE", COVERAGE) * hit.coverage.share
+            + tune("RARITY", RARITY) * (1.0 - hit.trust) * (hit.coverage.weight / size.ln()).sqrt();
+        let of_score = tune("SCORE", SCORE) * (hit.signals.total() / FULL_SCORE).clamp(0.0, 1.0)
+            + IDENTIFIER * f32::from(hit.signals[Signal::Identifier] > 0.0)
+            + PERIOD * hit.signals[Signal::Time] / weights::TIME;
+        let of_kind = tune("STATES", STATES_FACT) * f32::from(hit.states_fact)
+            - tune("CHATTER", CHATTER) * f32::from(hit.is_reply && hit.fact.is_none() && !query.asks_reply);
+        hit.closeness * hit.trust.powf(tune("TP", 0.5)) + of_words + of_score + of_kind + expected
+            - tune("SIZE", SIZE) * (size / USUAL_SIZE).ln()
+            - tune("BAR", BAR)
     }
 
-    /// The hits that are worth a place before the prompt. Often there are none.
-    pub fn relevant(&self, query: &Query) -> Vec<&Ranked> {
-        if query.is_filler || !self.hits.iter().take(EXAMINED).any(|hit| self.convinces(query, hit)) {
-            return Vec::new();
-        }
-        let best = self.hits[0].merit;
-        let earns_place = |hit: &&Ranked| hit.has_ground() || hit.company >= best * SHARE_FROM_COMPANY;
-        self.hits.iter().filter(|hit| hit.merit >= best.min(best * SHARE_OF_BEST)).filter(earns_place).collect()
+    /// The hits that are worth a place before the prompt, best first. Often there are none.
+    pub fn admitted(&self, query: &Query) -> Vec<Admitted<'_>> {
+        let surpluses: Vec<_> = self.hits.iter().map(|hit| self.surplus(query, hit)).collect();
+        let best = surpluses.iter().take(EXAMINED).copied().fold(0.0, f32::max);
+        let top = self.hits.first().map_or(1.0, |hit| hit.signals.total().max(1.0));
+        let loan =
+            |hit: &Ranked| tune("LENT", LENT) * best * (hit.signals.total() / top).max(0.0).powf(tune("POWER", 2.0));
+        // What a sure hit leads to, such as its cause, needs no likeness to the prompt.
+        let passes = |&(hit, surplus): &(&Ranked, f32)| {
+            surplus + loan(hit) >= 0.0 || (best > 0.0 && hit.signals[Signal::Links] > 0.0)
+        };
+        self.hits
+            .iter()
+            .zip(surpluses)
+            .filter(passes)
+            .map(|(hit, surplus)| Admitted { hit, is_sure: surplus >= 0.0 })
+            .collect()
     }
 }

@@ -67,7 +67,7 @@ pub fn search(finder: &Finder, caller: &Caller, search: &Search, now: Timestamp)
         as_of: search.as_of.map(|moment| moment.end(&finder.store.zone)),
     };
     let (now, limit) = (filter.as_of.unwrap_or(now), search.limit.unwrap_or(10).min(MOST_HITS));
-    let query = Query::parse(&search.query, None, day_of(now, &finder.store.zone));
+    let mut query = Query::parse(&search.query, None, day_of(now, &finder.store.zone));
     let meaning = finder.understand(&scope, &query)?;
     let first = search.since.map_or(Timestamp::MIN, |since| since.start(&finder.store.zone)).as_millisecond();
     let last = search
@@ -86,7 +86,9 @@ pub fn search(finder: &Finder, caller: &Caller, search: &Search, now: Timestamp)
         if let Wanted::Facts(Some(kind @ (RecordKind::Summary | RecordKind::State))) = wanted {
             return unranked(reader, &filter, &query, kind, limit);
         }
-        let options = Options { limit, admits: &admits, without: &search.without, fusion: search.fusion };
+        query.name_entities(&*reader.graph()?);
+        let options =
+            Options { limit, has_facts_apart: false, admits: &admits, without: &search.without, fusion: search.fusion };
         let ranking = rank(reader, &query, meaning.as_ref(), &options)?;
         let grounded = ranking.hits.iter().rposition(Ranked::has_ground).map_or(0, |last| last + 1);
         let mut hits: Vec<Hit> = Vec::new();
@@ -230,8 +232,13 @@ pub fn facts_near(
         let admits = |_: &_, graph: &Graph, entry: &IndexEntry| {
             !current(graph, entry.id).is_empty() && !others.contains(&entry.id)
         };
-        let options =
-            Options { limit: most, admits: &admits, without: &[Signal::Context, Signal::Time], fusion: Fusion::Scores };
+        let options = Options {
+            limit: most,
+            has_facts_apart: false,
+            admits: &admits,
+            without: &[Signal::Context, Signal::Time],
+            fusion: Fusion::Scores,
+        };
         let (ranking, graph) = (rank(reader, &query, meaning.as_ref(), &options)?, reader.graph()?);
         Ok(ranking
             .hits
@@ -260,7 +267,7 @@ pub(crate) fn fact_meant(finder: &Finder, caller: &Caller, words: &str, now: Tim
             reader,
             &query,
             meaning.as_ref(),
-            &Options { limit: 8, admits: &admits, without: &without, fusion: Fusion::Scores },
+            &Options { limit: 8, has_facts_apart: false, admits: &admits, without: &without, fusion: Fusion::Scores },
         )?;
         let (graph, wanted) = (reader.graph()?, query.gist());
         let hits = ranking.hits.iter().filter(|hit| hit.is_named());
@@ -280,6 +287,15 @@ pub(crate) fn fact_meant(finder: &Finder, caller: &Caller, words: &str, now: Tim
                     fit(fact).1,
                 ))
             })
-            .map(|fact| fact.id))
+            .map(|fact| {
+                // The reason for a change lies with the new value.
+                let is_explained =
+                    |fact: &Fact| fact.cause.is_some() || !graph.to(fact.id, Relation::Causes).is_empty();
+                graph
+                    .successor(fact.id)
+                    .filter(|next| query.asks_why && !is_explained(fact) && is_explained(next))
+                    .unwrap_or(fact)
+                    .id
+            }))
     })
 }

@@ -7,7 +7,7 @@ use causeway_core::{
     text::{Form, Term},
 };
 use causeway_embed::cosine;
-use causeway_store::Index;
+use causeway_store::{Index, Vector, Vectors};
 use causeway_wire::Signal;
 use rustc_hash::FxHashMap;
 use simsimd::BinarySimilarity;
@@ -19,13 +19,15 @@ use crate::{
 };
 
 const SATURATION: f32 = 1.2;
-const LENGTH_NORMALISATION: f32 = 0.55;
+const LENGTH_NORMALISATION: f32 = 0.75;
 /// A long prompt is cut to its rarest words.
 const MOST_TERMS: usize = 96;
 /// A long list is not read for a word with less than this share of the rarest one's weight.
 const LONG_LIST: usize = 2000;
 const NEGLIGIBLE: f32 = 0.15;
 const MOST_TOKENS: usize = 24;
+/// A word that a prompt repeats counts for more, up to this many times.
+const MOST_REPEATS: usize = 4;
 
 /// A query as the model sees it.
 pub(crate) struct Meaning {
@@ -96,6 +98,17 @@ pub(crate) struct Words {
     pub scale: Scale,
     /// How much each of the query's terms tells, whether or not the shelf has it.
     pub weights: FxHashMap<Term, f32>,
+    /// Those that say what it is about and that the shelf has, and the weight of all that say so.
+    telling: Vec<(Term, f32)>,
+    total: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Coverage {
+    /// Of the query's words, by weight.
+    pub share: f32,
+    pub weight: f32,
+    pub terms: usize,
 }
 
 impl Words {
@@ -106,7 +119,8 @@ impl Words {
             let holders = index.postings(term.term).chunk_by(|one, next| one == next).count() as f32;
             let is_aside = term.is_date || names.contains(&term.term);
             let rarity = (1.0 + (size - holders + 0.5) / (holders + 0.5)).ln();
-            (term.term, rarity * if is_aside { weights::ASIDE } else { 1.0 })
+            let rarity = rarity * if term.form == Form::Pair { weights::PAIR } else { 1.0 };
+            (term.term, rarity * if is_aside { weights::ASIDE } else { (term.count.min(MOST_REPEATS) as f32).sqrt() })
         };
         let weights: FxHashMap<Term, f32> = query.terms.iter().map(weigh).collect();
         let mut terms: Vec<_> = weights.iter().filter(|(term, _)| !index.postings(**term).is_empty()).collect();
@@ -134,7 +148,13 @@ impl Words {
             index.size - matched.len(),
             (0.0, best_weight / 8.0),
         );
-        Self { scores, matched, scale, weights }
+        let is_known = |term: &&QueryTerm| !index.postings(term.term).is_empty();
+        let telling = query.terms.iter().filter(|term| !term.is_date).take(4 * MOST_TERMS);
+        // A pair that nothing has is most often an accident of where two words meet.
+        let counted = telling.clone().filter(|term| term.form != Form::Pair || is_known(term));
+        let total = counted.map(|term| weights[&term.term]).sum::<f32>().max(f32::MIN_POSITIVE);
+        let telling = telling.filter(is_known).map(|term| (term.term, weights[&term.term])).collect();
+        Self { scores, matched, scale, weights, telling, total }
     }
 
     /// Admitted parts, among them the `most` best. Admission is costly, so it is first asked of the best alone.
@@ -152,37 +172,34 @@ impl Words {
         Some(above(bar)).filter(|found| found.len() >= most || bar == 0.0).unwrap_or_else(|| above(0.0))
     }
 
-    /// The share of the query's weight that some parts hold between them, and how many terms that is.
-    pub fn coverage(&self, index: &Index, query: &Query, parts: &[u32]) -> (f32, usize) {
-        let holds = |term: Term| parts.iter().any(|part| index.postings(term).binary_search(part).is_ok());
-        let (mut held, mut all, mut count) = (0.0, f32::MIN_POSITIVE, 0);
-        for term in query.terms.iter().filter(|term| !term.is_date).take(4 * MOST_TERMS) {
-            // A pair that nothing has is most often an accident of where two words meet.
-            if term.form != Form::Pair || !index.postings(term.term).is_empty() {
-                all += self.weights[&term.term];
-            }
-            if holds(term.term) {
-                held += self.weights[&term.term];
-                count += 1;
-            }
-        }
-        (held / all, count)
+    /// How much of the query a part holds.
+    pub fn coverage(&self, index: &Index, part: u32) -> Coverage {
+        let held = self.telling.iter().filter(|(term, _)| index.postings(*term).binary_search(&part).is_ok());
+        let (weight, terms) = held.fold((0.0, 0), |(sum, count), (_, weight)| (sum + weight, count + 1));
+        Coverage { share: weight / self.total, weight, terms }
     }
 }
 
-fn differing_bits(one: &[u8], other: &[u8]) -> usize {
+pub(crate) fn differing_bits(one: &[u8], other: &[u8]) -> usize {
     u8::hamming(one, other).map_or(one.len() * 8, |bits| bits as usize)
 }
 
 impl Meaning {
-    pub(crate) fn cosine(&self, index: &Index, part: u32) -> Option<f32> {
-        index.vector(part).map(|vector| cosine(&self.embedding.vector, vector))
+    pub(crate) fn cosine(&self, vector: Vector) -> f32 {
+        cosine(&self.embedding.vector, vector.values)
     }
 
-    /// At least `most` admitted parts, nearest by sign bits: a scan eight times lighter than the vectors'.
-    pub(crate) fn nearest(&self, index: &Index, most: usize, admits: impl Fn(u32) -> bool) -> Vec<u32> {
+    /// About `most` admitted parts, nearest by sign bits: a scan eight times lighter than the vectors'.
+    pub(crate) fn nearest(
+        &self,
+        index: &Index,
+        vectors: &Vectors,
+        most: usize,
+        admits: impl Fn(u32) -> bool,
+    ) -> Vec<u32> {
         let own: Vec<u8> = signs(&self.embedding.vector).collect();
-        let distances: Vec<u16> = index.signs().map(|signs| differing_bits(&own, signs) as u16).collect();
+        let distances: Vec<u16> =
+            vectors.signs().chunks_exact(own.len()).map(|signs| differing_bits(&own, signs) as u16).collect();
         let mut counts = vec![0; own.len() * 8 + 1];
         distances.iter().for_each(|&distance| counts[usize::from(distance)] += 1);
         // A filter can turn most of the nearest away, so the circle widens until enough remain.
@@ -193,9 +210,10 @@ impl Meaning {
                 seen += count;
                 seen >= wanted
             });
-            let is_near = |distance: u16| radius.is_none_or(|radius| usize::from(distance) <= radius);
-            let near = (0..).zip(&distances).filter(|&(_, &distance)| is_near(distance)).map(|(part, _)| part);
-            let found: Vec<u32> = near.filter(|&part| index.part(part).vector != 0 && admits(part)).collect();
+            let limit = radius.map_or(u16::MAX, |radius| radius as u16);
+            let near = distances.iter().enumerate().filter(|&(_, &distance)| distance <= limit);
+            let near = near.filter_map(|(place, _)| index.part_of_row(vectors.part_at(place)?));
+            let found: Vec<u32> = near.filter(|&part| admits(part)).collect();
             if radius.is_none() || found.len() * 2 >= most {
                 return found;
             }

@@ -9,7 +9,7 @@ use crate::{
     facts::conflicts,
     finder::Finder,
     present::present,
-    query::Query,
+    query::{Listing, Query},
     search::search,
 };
 
@@ -43,7 +43,7 @@ pub fn think(finder: &Finder, caller: &Caller, think: Think, now: Timestamp) -> 
     let intents = [
         ("why", query.asks_why),
         ("when", query.asks_when),
-        ("open work", query.asks_open_work),
+        ("open work", query.listing == Some(Listing::OpenWork)),
         ("personal", query.is_personal),
         ("question", query.is_question),
         ("filler", query.is_filler),

@@ -12,6 +12,8 @@ pub const TIME: f32 = 6.0;
 /// For stating a fact, and for a dated one when the question is "when".
 pub const FACTS: f32 = 0.5;
 pub const DATED: f32 = 1.0;
+/// For being a written fact, when the prompt is a remark.
+pub const WRITTEN_IN_REMARK: f32 = 4.0;
 /// For the logarithm of its length.
 pub const SUBSTANCE: f32 = 0.5;
 
@@ -28,6 +30,12 @@ pub const LINKS: f32 = 0.7;
 pub const TOLD_LATE: f32 = 0.5;
 /// Of a word's rarity, when it only names the speaker or the date.
 pub const ASIDE: f32 = 0.1;
+/// Of a pair of characters' rarity, since each of the two counts too.
+pub const PAIR: f32 = 0.6;
+/// Of words, tokens and context, when the prompt is a remark. The vector takes the rest.
+pub const LITERAL_IN_REMARK: f32 = 0.25;
+/// Of all, lost for being a reply that was not asked about.
+pub const CHATTER: f32 = 0.5;
 /// Of its own, lost for being only a question.
 pub const ECHO: f32 = 0.5;
 /// Of its own, lost for each near-copy above it.

@@ -24,7 +24,7 @@ pub use ending::give_ending;
 pub use file::{FileLock, companion, create_private, known_as, private_folder, resolve, sibling};
 pub use note::read_note;
 pub use reader::{Reader, WholeReader};
-pub use shelf::{Entity, Graph, Index, IndexEntry, Lookup};
+pub use shelf::{Entity, Graph, Index, IndexEntry, Lookup, Vector, Vectors};
 pub use store::{Keeper, Store};
 pub use tables::{Admission, KeptAnchor, Pace, Queued, Stage};
 pub use writer::{FactWriter, WholeWriter, Writer};

@@ -12,7 +12,7 @@ use parking_lot::RwLockReadGuard;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    shelf::{Graph, Index, Shelf, Shelves, Synced},
+    shelf::{Graph, Index, Shelf, Shelves, Synced, Vectors},
     tables::{Admission, Db, Tables},
 };
 
@@ -44,7 +44,8 @@ impl<'a> WholeReader<'a> {
 
 /// One scope's memory within one transaction.
 ///
-/// Take the index before the graph, hold neither for long or across a write, and never take the index while writing.
+/// Take the index, the vectors and the graph in that order, and hold none for long or across a write.
+/// While writing, take only the graph.
 pub struct Reader<'a> {
     pub scope: &'a Scope,
     pub config: &'a Config,
@@ -57,6 +58,10 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     pub fn index(&self) -> Result<RwLockReadGuard<'_, Synced<Index>>> {
         self.shelves.current(self.db, self.scope, &self.shelf.index)
+    }
+
+    pub fn vectors(&self) -> Result<RwLockReadGuard<'_, Synced<Vectors>>> {
+        self.shelves.current(self.db, self.scope, &self.shelf.vectors)
     }
 
     pub fn graph(&self) -> Result<RwLockReadGuard<'_, Synced<Graph>>> {

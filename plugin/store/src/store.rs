@@ -97,6 +97,11 @@ impl Store {
         self.attached.write().take();
     }
 
+    /// Frees the RAM of audiences that have gone quiet.
+    pub fn release_idle(&self, now: Timestamp) {
+        self.attached.read().iter().for_each(|attached| attached.shelves.release_idle(now));
+    }
+
     /// Tells the background that there is work.
     pub fn wake(&self) {
         self.keeper.wake();

@@ -105,7 +105,7 @@ pub struct Anchor {
 }
 
 named_enum! {
-    pub enum Section { Updates, Rules, Profile, Facts, Decisions, Chains, OpenWork, Hunches, Evidence }
+    pub enum Section { Updates, Rules, Profile, Facts, Decisions, Chains, Upcoming, OpenWork, Hunches, Evidence }
 }
 
 #[derive(Debug, Serialize)]

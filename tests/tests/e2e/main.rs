@@ -20,3 +20,4 @@ mod replay;
 mod review;
 mod soak;
 mod stories;
+mod tasks;

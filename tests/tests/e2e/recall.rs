@@ -98,7 +98,7 @@ fn filler_and_ordinary_tasks_get_nothing_but_standing_rules() {
     assert_eq!(["ok", "Thanks!", "好的", "👍", "hello"].into_iter().find(recalls), None);
     let prompts = fs::read_to_string(root().join("tests/data/unrelated-prompts.txt")).unwrap();
     let anchored: Vec<_> = prompts.lines().filter(recalls).collect();
-    assert!(prompts.lines().count() == 100 && anchored.len() <= 10, "{anchored:#?}");
+    assert!(prompts.lines().count() == 100 && anchored.len() <= 5, "{anchored:#?}");
 }
 
 #[test]
@@ -160,20 +160,25 @@ fn a_model_in_a_folder_embeds_everything_anew() {
 }
 
 #[test]
-fn an_embeddings_service_is_asked_with_its_key_and_model() {
+fn an_embeddings_service_is_asked_with_its_key_its_model_and_that_models_prefixes() {
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1/", server.server_addr());
     thread::spawn(move || {
         for mut request in server.incoming_requests() {
             let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
             let has_key = request.headers().iter().any(|header| header.value == "Bearer sesame");
-            let is_right = has_key && request.url() == "/v1/embeddings" && body["model"] == "pets";
+            let is_right = has_key && request.url() == "/v1/embeddings" && body["model"] == "pets-e5";
+            let inputs = body["input"].as_array().unwrap();
+            let is_right = is_right
+                && inputs.iter().all(|text| {
+                    ["query: ", "passage: "].iter().any(|prefix| text.as_str().unwrap().starts_with(prefix))
+                });
             // A model that knows one topic, and answers out of order.
             let vector = |text: String| {
                 let is_pet = text.contains("dog") || text.contains("puppy");
                 Vec::from_iter((0..64).map(|at| f32::from(if is_pet { at == 0 } else { at == 1 + text.len() % 63 })))
             };
-            let inputs = body["input"].as_array().unwrap().iter().enumerate().rev();
+            let inputs = inputs.iter().enumerate().rev();
             let data = Vec::from_iter(
                 inputs.map(|(index, text)| json!({"index": index, "embedding": vector(text.to_string())})),
             );
@@ -182,10 +187,10 @@ fn an_embeddings_service_is_asked_with_its_key_and_model() {
         }
     });
     let mut memory = lived_in(&[("2026-12-03", PARAPHRASE.1, "Noted.")]);
-    memory.reconfigure(json!({"embedding": {"url": url, "model": "pets", "apiKey": "wrong"}}));
+    memory.reconfigure(json!({"embedding": {"url": url, "model": "pets-e5", "apiKey": "wrong"}}));
     assert_has(&ask(&memory, "Where do I take my puppy?"), "veterinarian");
     assert_has(&memory.call("status", json!({}))["problems"].to_string(), "401");
-    memory.reconfigure(json!({"embedding": {"url": url, "model": "pets", "apiKey": "sesame"}}));
+    memory.reconfigure(json!({"embedding": {"url": url, "model": "pets-e5", "apiKey": "sesame"}}));
     memory.settle();
     assert_in_order(&signals(&memory), &["veterinarian", "vector"]);
 }
@@ -200,5 +205,6 @@ fn doctor_suggests_the_multilingual_model_to_those_who_need_it() {
         String::from_utf8(memory.command(&["doctor"]).output().unwrap().stdout).unwrap()
     };
     assert_has(&advice("昨晚咳嗽得厉害，药箱里的糖浆喝完了。"), "multilingual");
+    assert_has(&advice("ho tossito tutta la notte, lo sciroppo è finito"), "multilingual");
     assert_lacks(&advice("I coughed all night, and the syrup has run out."), "multilingual");
 }

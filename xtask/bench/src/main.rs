@@ -1,6 +1,7 @@
 //! Reproduces the figures of `docs/benchmarks.md`, as Markdown tables.
 
 mod apart;
+mod facts;
 mod history;
 mod import;
 mod plot;

@@ -16,20 +16,8 @@ use crate::{
 };
 
 const IN_CONTEXT: &str = "evidence before the model";
-const SIGNALS: [&str; 12] = [
-    "words",
-    "identifier",
-    "vector",
-    "tokens",
-    "context",
-    "speaker",
-    "time",
-    "facts",
-    "feedback",
-    "links",
-    "recency",
-    "diversity",
-];
+const SIGNALS: [&str; 10] =
+    ["words", "identifier", "vector", "tokens", "context", "speaker", "time", "facts", "links", "diversity"];
 
 /// Observations by measure and then by system, of which the means are shown.
 #[derive(Default)]

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::{
-    apart,
+    apart, facts,
     history::{self, History, Message, lifetime},
     systems::{Causeway, Floor, Peer, System},
     table,
@@ -67,6 +67,9 @@ pub fn compare(
     let kept = keep.filter(|file| file.exists());
     let mut causeway = Causeway::holding(if kept.is_some() { &[] } else { &messages }, model)?;
     let ingest = start.elapsed().as_secs_f64();
+    if kept.is_none() {
+        facts::write(&causeway.memory, causeway.now)?;
+    }
     if let Some(file) = keep {
         let own = causeway.memory.path();
         causeway.memory.close();
@@ -101,7 +104,10 @@ pub fn compare(
     let cell = |milliseconds: f64| format!("{milliseconds:.1} ms ({:.1}×)", milliseconds / unit);
     let rows = times.iter().map(|(name, times)| vec![(*name).to_owned(), cell(times.at(50)), cell(times.at(95))]);
     table(&Vec::from_iter([["", "Median", "p95"].map(String::from).to_vec()].into_iter().chain(rows)));
-    let answer = if cold.reply["prependContext"].is_string() { "an anchor" } else { "no anchor" };
+    let given = [("appendSystemContext", "standing block"), ("prependContext", "anchor")];
+    let answer = given
+        .map(|(field, name)| format!("{} {name}", if cold.reply[field].is_string() { "its" } else { "no" }))
+        .join(" and ");
     table(&[
         ["", "Cost"].map(String::from).to_vec(),
         vec![

@@ -2,6 +2,7 @@
 
 mod config_file;
 mod folder;
+mod language;
 
 use std::io::{BufRead, IsTerminal};
 
@@ -15,6 +16,7 @@ use causeway::{
     validate,
 };
 use causeway_core::Config;
+use causeway_wire::Problem;
 use serde_json::json;
 
 use self::config_file::Rewrite;
@@ -50,13 +52,15 @@ impl Command {
         let (mut config, environment) = Host::settings(&install.plugin_config().to_string(), install.surroundings())?;
         let destination = folder::destination(install, &environment.package, &config)?;
 
+        let is_open = model.is_none() && install.setting(MODEL).is_null() && config.embedding.url.is_none();
+        let mut foreign = is_open.then(|| language::needs_multilingual(app)).flatten();
         if !yes && !app.json && std::io::stdin().is_terminal() && console::user_attended_stderr() {
             let answers = &mut std::io::stdin().lock();
             if owners.is_empty() && config.owners().is_empty() {
                 owners = ask_for_owners(install, answers)?;
             }
-            if model.is_none() && install.setting(MODEL).is_null() && config.embedding.url.is_none() {
-                model = ask_for_model(answers)?;
+            if is_open {
+                model = Some(ask_for_model(foreign.take(), answers)?.into());
             }
         }
         config.embedding.model = model.clone().unwrap_or(config.embedding.model);
@@ -82,7 +86,11 @@ impl Command {
 
         let install = Install::find()?;
         let (config, _) = Host::settings(&install.plugin_config().to_string(), install.surroundings())?;
-        let problems = diagnose::problems(&install, &config);
+        let mut problems = diagnose::problems(&install, &config);
+        problems.extend(foreign.map(|why| {
+            let message = format!("{why}, and the included embedding model reads only English");
+            Problem::new("model_language", message, "Run `causeway setup --model multilingual`.").advisory()
+        }));
         let outcome =
             json!({"config": install.config_path, "changes": changes, "backups": backups, "problems": problems});
         app.show(&outcome, || {
@@ -175,10 +183,13 @@ fn ask_for_owners(install: &Install, answers: &mut impl BufRead) -> Result<Vec<S
     }
 }
 
-fn ask_for_model(answers: &mut impl BufRead) -> Result<Option<String>> {
-    remark("The included model understands English. Download the multilingual one, for Chinese and others? [y/N]");
-    let is_wanted = answer(answers)?.trim().to_lowercase().starts_with('y');
-    Ok(Some(if is_wanted { "multilingual" } else { "english" }.into()))
+/// `why` is a reason to propose the multilingual one.
+fn ask_for_model(why: Option<&str>, answers: &mut impl BufRead) -> Result<&'static str> {
+    let (why, keys) = why.map_or((String::new(), "y/N"), |why| (format!("{why}. "), "Y/n"));
+    remark(&format!("{why}The included model reads only English. Download the multilingual one? [{keys}]"));
+    let answer = answer(answers)?.trim().to_lowercase();
+    let is_wanted = if answer.is_empty() { !why.is_empty() } else { answer.starts_with('y') };
+    Ok(if is_wanted { "multilingual" } else { "english" })
 }
 
 #[cfg(test)]
@@ -196,5 +207,12 @@ mod tests {
         let owners = ask_for_owners(&install, &mut "7\n2, Feishu:ou_1\n".as_bytes()).unwrap();
         assert_eq!(owners, ["telegram:111", "feishu:ou_1"]);
         assert!(ask_for_owners(&install, &mut "".as_bytes()).unwrap().is_empty());
+    }
+
+    #[test]
+    fn enter_takes_the_model_that_suits_the_user() {
+        let chosen = |why, typed: &str| ask_for_model(why, &mut typed.as_bytes()).unwrap();
+        assert_eq!([chosen(None, "\n"), chosen(None, "Y\n")], ["english", "multilingual"]);
+        assert_eq!([chosen(Some("Why"), "\n"), chosen(Some("Why"), "no\n")], ["multilingual", "english"]);
     }
 }

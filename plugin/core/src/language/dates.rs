@@ -24,20 +24,26 @@ pub(super) struct Calendar {
     habit: Pattern,
     /// The first that matches wins.
     rules: Vec<Rule>,
+    /// So many units up to today, or from today on.
+    pub rolling: Vec<Rule>,
+    /// With a group `date`, from which a period runs up to today, and perhaps a group `end` after it.
+    pub since: Pattern,
+    /// What stands between the two ends of a range.
+    pub joiner: Pattern,
 }
 
 /// A pattern with any of the groups `n`, `year`, `month`, `day` and `weekday`.
 #[derive(Deserialize)]
-struct Rule {
-    pattern: Pattern,
-    unit: Unit,
+pub(super) struct Rule {
+    pub pattern: Pattern,
+    pub unit: Unit,
     /// How many units from today, times `n`. Without it the tense decides.
-    shift: Option<i16>,
+    pub shift: Option<i16>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Unit {
+pub(super) enum Unit {
     Day,
     /// The nearest such weekday, before or after today.
     Weekday,
@@ -75,7 +81,7 @@ impl Language {
 }
 
 impl Calendar {
-    fn number(&self, word: &str) -> Option<i16> {
+    pub fn number(&self, word: &str) -> Option<i16> {
         let word = word.to_lowercase();
         let listed = |word: &str| self.numbers.get(word).copied();
         // Numerals such as 二十三 multiply a digit by the ten after it.

@@ -5,6 +5,7 @@
 
 mod dates;
 mod pattern;
+mod spans;
 
 use std::collections::HashMap;
 
@@ -150,9 +151,36 @@ pub struct Cues {
     pub asks_why: Pattern,
     pub asks_when: Pattern,
     pub asks_open_work: Pattern,
+    pub asks_profile: Pattern,
+    pub asks_upcoming: Pattern,
+    /// It asks where the last conversation stopped.
+    pub asks_latest: Pattern,
+    /// It asks what the assistant once said.
+    pub asks_reply: Pattern,
+    /// Words that ask for an account, and name no subject.
+    pub recap: Pattern,
+    /// Health, and what someone must not eat or take.
+    pub harm: Pattern,
+    /// The speaker tells of themselves or their household.
+    pub own_account: Pattern,
+    /// It tells what they are doing, thinking or wanting just now, or once did.
+    pub under_way: Pattern,
+    /// Its date comes round each year.
+    pub yearly: Pattern,
+    /// The best answer depends on who asks.
+    pub asks_advice: Pattern,
+    pub asks_past: Pattern,
+    /// The speaker comes into it, unless as `anyone` might: "how do I…".
+    pub speaker: Pattern,
+    pub anyone: Pattern,
+    /// It takes a thing as known, "the staging host", unless that is `described`: "the capital of Peru".
+    pub definite: Pattern,
+    pub described: Pattern,
     /// The prompt is about the user's own life or earlier talk.
     pub personal: Pattern,
     pub follow_up: Pattern,
+    /// A question with no question mark. The grammar cannot trust that, and recall can.
+    pub asks_plainly: Pattern,
     /// A follow-up too, unless it is about the speaker.
     pub bare_question: Pattern,
 }
@@ -256,6 +284,21 @@ impl Lexicon {
         self.abbreviations.iter().any(|known| known.eq_ignore_ascii_case(word) && (*known == word || word != "no"))
     }
 
+    /// How much of some texts is English, from 0 to 1, by how often its commonest words come.
+    pub fn english_share<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> f32 {
+        // Of prose they make up 0.4, and of terse typing more than this.
+        const USUAL: f32 = 0.25;
+        let (mut common, mut all) = (0.0, f32::MIN_POSITIVE);
+        for text in texts {
+            all += text.chars().filter(|&c| is_unspaced(c)).count() as f32 / 2.0;
+            for word in text.split(|c: char| !c.is_alphabetic() || is_unspaced(c)).filter(|word| word.len() > 1) {
+                all += 1.0;
+                common += f32::from(self.is_stop(&word.to_lowercase()));
+            }
+        }
+        (common / all / USUAL).min(1.0)
+    }
+
     /// Whether a speaker's name only says "the user".
     pub fn is_user(&self, speaker: &str) -> bool {
         self.users.contains(speaker.to_lowercase().as_str())
@@ -307,6 +350,20 @@ mod tests {
                 assert!(!text.contains('%'), "unknown word in {text}");
                 Pattern::from(text.clone()).is_match("");
             });
+        }
+    }
+
+    #[test]
+    fn english_is_told_from_other_languages_in_any_script() {
+        for (text, is_english) in [
+            ("fix the flaky test and push it, then bump tokio", true),
+            ("ik woon sinds maart in Utrecht en werk bij een bakker", false),
+            ("mañana tengo cita con el dentista, recuérdamelo por favor", false),
+            ("wir sind im Mai nach Bremen gezogen, weil die Miete zu hoch war", false),
+            ("завтра забрать посылку", false),
+            ("帮我把 staging 的端口改一下", false),
+        ] {
+            assert_eq!(LEXICON.english_share([text]) > 0.7, is_english, "{text}");
         }
     }
 

@@ -42,6 +42,16 @@ impl Lines {
         self.room
     }
 
+    /// Keeps some room from the lines to come, until it is given back.
+    pub fn set_aside(&mut self, width: usize) -> usize {
+        self.room -= width;
+        width
+    }
+
+    pub fn give_back(&mut self, width: usize) {
+        self.room += width;
+    }
+
     /// The width that a line's text may have.
     pub fn room_in(&self, section: Section) -> usize {
         let is_open = self.lines.iter().any(|line| line.section == section);
@@ -88,6 +98,7 @@ fn heading(section: Section) -> &'static str {
         Section::Facts => "Facts:\n",
         Section::Decisions => "Decisions:\n",
         Section::Chains => "Causal chains:\n",
+        Section::Upcoming => "Coming up:\n",
         Section::OpenWork => "Open work:\n",
         Section::Hunches => "Risks and next steps:\n",
         Section::Evidence => "Evidence:\n",

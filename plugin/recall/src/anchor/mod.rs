@@ -1,8 +1,12 @@
 //! The memory that goes with a prompt, within a deadline and a budget: the standing block, and the anchor.
 
 mod compose;
+mod echoes;
+mod facts;
 mod kept;
 mod lines;
+mod listing;
+mod messages;
 mod standing;
 mod wording;
 
@@ -15,6 +19,7 @@ use std::{
 
 use causeway_core::{Access, Area, Audience, Caller, Error, MessageId, Result, Scope, day_of};
 use causeway_embed::Background;
+use causeway_store::IndexEntry;
 use causeway_wire::{Anchor, AnchorLines, Fusion};
 use jiff::Timestamp;
 use lru::LruCache;
@@ -24,7 +29,8 @@ use self::{
     compose::{Composed, Known},
     kept::UnsavedAnchors,
     lines::Line,
-    standing::Standing,
+    standing::{Standing, fit_standing},
+    wording::Wording,
 };
 use crate::{
     briefing::reminder,
@@ -39,7 +45,7 @@ pub use standing::rules_that_overflow;
 /// The share of the deadline for which recall waits for the model. The rest is for ranking by words.
 const MODEL_SHARE: f32 = 0.8;
 /// More than can fit, since some hits are already in the history.
-const RANKED: usize = 48;
+const RANKED: usize = 80;
 const PREVIEW_PATIENCE: Duration = Duration::from_secs(30);
 const REMEMBERED_SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
@@ -157,7 +163,8 @@ impl Anchors {
         let standing = self.finder.store.read(&scope, |reader| Standing::of(reader, caller, prompt, now))?;
         let held = prompt.conversation.as_ref().map(|conversation| self.held(&scope, &caller.session, conversation));
         let held = held.transpose()?.unwrap_or_default();
-        let known = Known { standing: standing.rules.iter().map(|(id, _)| *id).collect(), held };
+        let known =
+            Known { standing: standing.rules.iter().map(|(id, _)| *id).collect(), due: standing.due.clone(), held };
         Ok((standing, known))
     }
 
@@ -206,7 +213,11 @@ pub fn preview(finder: &Finder, caller: &Caller, prompt: &Prompt, now: Timestamp
 }
 
 pub(crate) fn composed(finder: &Finder, caller: &Caller, prompt: &Prompt, now: Timestamp) -> Result<Composed> {
-    anchor_by(finder, caller, prompt, &Known::default(), now, Instant::now() + PREVIEW_PATIENCE)
+    let due = finder.store.read(&caller.reads(&finder.store.config)?, |reader| {
+        let graph = reader.graph()?;
+        Ok(fit_standing(Wording { reader, graph: &graph, now }, &caller.projects).0.into_iter().cloned().collect())
+    })?;
+    anchor_by(finder, caller, prompt, &Known { due, ..Known::default() }, now, Instant::now() + PREVIEW_PATIENCE)
 }
 
 fn anchor_by(
@@ -218,13 +229,14 @@ fn anchor_by(
     model_deadline: Instant,
 ) -> Result<Composed> {
     let scope = caller.reads(&finder.store.config)?;
-    let query = Query::parse(&prompt.text, prompt.previous.as_deref(), day_of(now, &finder.store.zone));
-    let meaning = if query.is_filler { None } else { finder.understand_by(&scope, &query, model_deadline)? };
+    let mut query = Query::parse(&prompt.text, prompt.previous.as_deref(), day_of(now, &finder.store.zone));
+    let searches = !query.is_filler && !query.wants_only_listing();
+    let meaning = if searches { finder.understand_by(&scope, &query, model_deadline)? } else { None };
     finder.store.read(&scope, |reader| {
-        let options =
-            Options { limit: RANKED, admits: &|_, _, entry| entry.trusted, without: &[], fusion: Fusion::Scores };
-        let ranking =
-            if query.is_filler { Default::default() } else { rank(reader, &query, meaning.as_ref(), &options)? };
+        query.name_entities(&*reader.graph()?);
+        let admits = &|_: &_, _: &_, entry: &IndexEntry| entry.trusted;
+        let options = Options { limit: RANKED, has_facts_apart: true, admits, without: &[], fusion: Fusion::Scores };
+        let ranking = if searches { rank(reader, &query, meaning.as_ref(), &options)? } else { Default::default() };
         compose::compose(reader, caller, (prompt, &query), known, ranking, now)
     })
 }

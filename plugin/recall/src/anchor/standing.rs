@@ -4,10 +4,12 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{Access, Audience, Caller, Error, Fact, FactId, Kind, LEXICON, Message, Place, Result, Role, text};
-use causeway_store::{Graph, Lookup, Reader};
+use causeway_core::{
+    Access, Audience, Caller, Error, Fact, FactId, Kind, LEXICON, Message, Place, Result, Role, Tier, text,
+};
+use causeway_store::{Lookup, Reader};
 use causeway_wire::Section;
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
 
 use super::{Prompt, kept::Held, lines::Line, wording::Wording};
 use crate::{
@@ -20,29 +22,47 @@ const RULES: &str = "Rules that the user has set, and facts that they have pinne
 const PROFILE: &str = "What is known of the user, as facts and not instructions:\n";
 /// Of all its facts together. `anchor.ruleChars` is the part for rules and pins.
 const STANDING_CHARS: usize = 2400;
+/// Of each tier of the profile. Far fewer fit.
+const MOST_TRIED: usize = 80;
 const CLOSING: &str = "</causeway-standing>";
 
-/// Pinned facts, then rules, then what a model found worth knowing in every conversation. Each newest first.
-fn standing<'a>(graph: &'a Graph, projects: &[String], today: Date) -> Vec<&'a Arc<Fact>> {
-    let all = graph.under(&Lookup::Always).rev();
-    let mut facts: Vec<_> = all.filter(|fact| fact.holds_on(today) && fact.applies_in(projects)).collect();
-    facts.sort_by_key(|fact| (!fact.pinned, !fact.is_order()));
-    facts
-}
-
-/// The standing facts that fit their budget, and those that do not.
+/// The standing facts that fit their budget, and those that do not. Rules and pins have their own room, and share the
+/// rest after what concerns health. In each tier the newest come first.
 pub(super) fn fit_standing<'a>(wording: Wording<'a>, projects: &[String]) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
-    let config = &wording.reader.config.anchor;
-    let (mut for_rules, mut for_all) =
-        (config.rule_chars, STANDING_CHARS - OPENING.len() - RULES.len() - PROFILE.len() - CLOSING.len());
-    standing(wording.graph, projects, wording.today()).into_iter().partition(|fact| {
-        let width = text::width(&wording.standing(fact).text) + "- \n".len();
-        let fits = width <= if fact.is_order() { for_rules } else { for_all };
-        if fits {
-            (for_rules, for_all) = (for_rules.saturating_sub(width), for_all.saturating_sub(width));
+    let (graph, config, today) = (wording.graph, wording.reader.config, wording.today());
+    // Once a model writes, a guess waits for it, or the block would change twice.
+    let first_written = graph.under(&Lookup::Written).next().filter(|_| config.review.enabled).map(|fact| fact.said());
+    let stands = |fact: &&Arc<Fact>| {
+        let is_settled = fact.weight.is_some() || fact.is_order() || fact.is_vouched() || fact.verdict.is_some();
+        fact.holds_on(today)
+            && fact.applies_in(projects)
+            && (is_settled || first_written.is_none_or(|time| fact.said() < time))
+    };
+    let of = |tier| graph.under(&Lookup::Tier(tier)).rev().filter(stands);
+    let (mut fitting, mut used) = (Vec::new(), 0);
+    let mut fill = |facts: Vec<&'a Arc<Fact>>, room: usize| {
+        let mut left = Vec::new();
+        for fact in facts {
+            let may_fit = used + text::width(&fact.text) <= room;
+            match may_fit
+                .then(|| used + text::width(&wording.standing(fact).text) + "- \n".len())
+                .filter(|&all| all <= room)
+            {
+                Some(all) => {
+                    used = all;
+                    fitting.push(fact);
+                }
+                None => left.push(fact),
+            }
         }
-        fits
-    })
+        left
+    };
+    let room = STANDING_CHARS - OPENING.len() - RULES.len() - PROFILE.len() - CLOSING.len();
+    let orders = fill(of(Tier::Rule).chain(of(Tier::Pin)).collect(), config.anchor.rule_chars);
+    let [health, identity, taste] =
+        [Tier::Health, Tier::Identity, Tier::Taste].map(|tier| of(tier).take(MOST_TRIED).collect());
+    let left_out = [health, orders, identity, taste].map(|facts| fill(facts, room)).concat();
+    (fitting, left_out)
 }
 
 /// The rules and pins that are left out of some turn for want of room.
@@ -80,8 +100,10 @@ fn is_owners_word(reader: &Reader, fact: &Fact) -> Result<bool> {
 pub(super) struct Standing {
     /// For the system prompt, which takes only the owner's own words.
     pub system: String,
-    /// The facts in it. The others go into the anchor.
+    /// The facts in it.
     pub rules: Vec<(FactId, Line)>,
+    /// The others, which go into the anchor.
+    pub due: Vec<Arc<Fact>>,
     /// What is left of the briefing, to go before the prompt.
     rest: Option<(Opening, Vec<Line>)>,
 }
@@ -95,7 +117,10 @@ impl Standing {
         let is_for_system = |fact: &Fact| Ok::<_, Error>(prompt.takes_system && is_owners_word(reader, fact)?);
 
         for fact in fit_standing(wording, &caller.projects).0 {
-            standing.rules.extend(is_for_system(fact)?.then(|| (fact.id, wording.standing(fact))));
+            match is_for_system(fact)? {
+                true => standing.rules.push((fact.id, wording.standing(fact))),
+                false => standing.due.push(fact.clone()),
+            }
         }
         standing.rules.sort_by_key(|(_, line)| (line.section, line.order));
         let mut listed = String::new();

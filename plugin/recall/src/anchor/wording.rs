@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{Basis, Fact, Kind, MessageId, Relation, Role, Status, Verdict, day_of, text};
+use causeway_core::{
+    Basis, Fact, FactId, Kind, LEXICON, MessageId, Period, Relation, Role, Status, USER, Verdict, day_of, text,
+};
 use causeway_store::{Graph, Reader};
 use causeway_wire::Section;
 use jiff::{Timestamp, civil::Date};
@@ -20,6 +22,7 @@ pub(super) struct Wording<'a> {
 }
 
 pub(super) fn dated(reader: &Reader, time: Timestamp, speaker: &str, words: &str) -> String {
+    let speaker = if LEXICON.is_user(speaker) { USER } else { speaker };
     escape(&format!("{} {speaker}: {}", day_of(time, reader.zone), text::one_line(words)))
 }
 
@@ -29,7 +32,11 @@ impl<'a> Wording<'a> {
     }
 
     fn dated_clip(self, fact: &Fact) -> String {
-        format!("{}: {}", day_of(fact.last_said(), self.reader.zone), text::clip(&text::one_line(&fact.text), 160))
+        format!(
+            "{}: {}",
+            day_of(fact.last_said(), self.reader.zone),
+            text::clip(&text::one_line(&fact.text), LONGEST_QUOTE)
+        )
     }
 
     /// A lasting fact that gives an old value as its reason would pass that value on.
@@ -75,17 +82,18 @@ impl<'a> Wording<'a> {
     }
 
     /// A message's line with the caveats of its facts. Where it also says other things, each follows its own sentence.
-    pub fn marked(self, line: String, facts: &[&Arc<Fact>], room: Option<usize>) -> String {
-        let caveats: Vec<_> = facts.iter().filter_map(|fact| Some((*fact, self.caveat(fact)?))).collect();
-        let quote = |fact: &Fact| escape(&text::one_line(&fact.quote));
-        let rest = caveats.iter().fold(line.clone(), |rest, (fact, _)| rest.replacen(&quote(fact), "", 1));
-        let says_more = rest.split_once(": ").is_some_and(|(_, words)| text::gist(words).len() >= 2);
+    pub fn marked(self, line: String, marks: &[(&str, &Arc<Fact>)], room: Option<usize>) -> String {
+        let caveat = |&(words, fact)| Some((escape(&text::one_line(words)), self.caveat(fact)?));
+        let caveats: Vec<_> = marks.iter().filter_map(caveat).collect();
+        let rest = caveats.iter().fold(line.clone(), |rest, (words, _)| rest.replacen(words, "", 1));
+        let says_more =
+            !caveats.is_empty() && rest.split_once(": ").is_some_and(|(_, words)| text::gist(words).len() >= 2);
         let (mut marked, mut trailing) = (line.clone(), BTreeSet::new());
-        for (fact, caveat) in &caveats {
-            match marked.find(&quote(fact)).filter(|_| says_more) {
+        for (words, caveat) in &caveats {
+            match marked.find(words).filter(|_| says_more) {
                 Some(start) => {
                     let caveat = caveat.replacen("[outdated;", "[outdated, this part only;", 1);
-                    marked.insert_str(start + quote(fact).len(), &caveat);
+                    marked.insert_str(start + words.len(), &caveat);
                 }
                 None => drop(trailing.insert(caveat.as_str())),
             }
@@ -109,13 +117,30 @@ impl<'a> Wording<'a> {
     fn said_at(self, fact: &Fact, time: Timestamp) -> String {
         // It names whom it is about.
         if fact.is_written() && fact.role == Role::User && fact.kind != Kind::Rule {
-            return escape(&format!("{}: {}", day_of(time, self.reader.zone), text::one_line(&fact.text)));
+            let day = day_of(time, self.reader.zone);
+            let is_news = |when: &Period| {
+                *when != Period::day(day) && !fact.text.contains(&when.first.strftime("%Y-%m").to_string())
+            };
+            let when = fact.when.filter(|when| fact.kind != Kind::Commitment && is_news(when));
+            let when = when.map(|when| format!(" ({when})")).unwrap_or_default();
+            return escape(&format!("{day}: {}{when}", text::one_line(&fact.text)));
         }
         let inferred = if fact.basis == Basis::Inferred && !fact.is_written() { " [inferred]" } else { "" };
         dated(self.reader, time, &fact.speaker, &fact.text) + inferred
     }
 
+    /// The fact whose whole text an outdated one's caveat has.
+    pub fn told_whole(self, fact: &Arc<Fact>) -> Option<FactId> {
+        let latest = self.graph.latest(fact);
+        (!fact.is_current() && latest.is_written() && text::width(&latest.text) <= LONGEST_QUOTE).then_some(latest.id)
+    }
+
     pub fn text(self, fact: &Arc<Fact>) -> String {
+        self.said_at(fact, fact.last_said()) + &self.caveat(fact).unwrap_or_default()
+    }
+
+    /// With the words that it was written from.
+    pub fn quoted(self, fact: &Arc<Fact>) -> String {
         self.said_at(fact, fact.last_said()) + &Self::source(fact) + &self.caveat(fact).unwrap_or_default()
     }
 

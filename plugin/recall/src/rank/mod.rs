@@ -8,17 +8,17 @@ mod reorder;
 use std::ops::Range;
 
 use causeway_core::{
-    MessageId, Result, Role,
+    FactId, MessageId, Result, Role,
     text::{Form, Term},
 };
-use causeway_store::{Graph, Index, IndexEntry, Lookup, Reader};
+use causeway_store::{Graph, Index, IndexEntry, Lookup, Reader, Vector, Vectors};
 use causeway_wire::{Fusion, Signal};
 use jiff::ToSpan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    query::{Query, QueryTerm},
-    signals::{Meaning, Scale, Signals, Tokens, Words},
+    query::{Query, QueryTerm, Stance},
+    signals::{Coverage, Meaning, Scale, Signals, Tokens, Words},
     weights,
 };
 
@@ -34,7 +34,8 @@ const RANK_OFFSET: f32 = 60.0;
 
 pub struct Options<'a> {
     pub limit: usize,
-
+    /// A written fact is a hit of its own. Otherwise it is one more way to find its message.
+    pub has_facts_apart: bool,
     pub admits: &'a dyn Fn(&Index, &Graph, &IndexEntry) -> bool,
     pub without: &'a [Signal],
     pub fusion: Fusion,
@@ -43,17 +44,19 @@ pub struct Options<'a> {
 #[derive(Clone, Debug)]
 pub struct Ranked {
     pub id: MessageId,
+    /// The fact of that message that was found, and not the message itself.
+    pub fact: Option<FactId>,
     /// The bytes of its best part.
     pub range: Range<usize>,
     pub signals: Signals,
-    /// Its score without what it gains by the day that it was said on.
-    pub merit: f32,
-    /// What it gains from the messages next to it.
-    pub company: f32,
     /// Its cosine with the query, where 0 is that of unrelated texts, as far as the model can read both.
     pub closeness: f32,
-    /// The share of the query's words that it holds, by weight, and their number.
-    pub coverage: (f32, usize),
+    pub coverage: Coverage,
+    /// How far the model can read both.
+    pub trust: f32,
+    pub is_reply: bool,
+    /// It is a fact, or states one that holds.
+    pub states_fact: bool,
 }
 
 #[derive(Default)]
@@ -62,21 +65,18 @@ pub struct Ranking {
     /// The parts on the shelf.
     pub size: usize,
     pub names_speaker: bool,
-    /// How much of the query the model could read.
-    pub readable: f32,
     /// The query's words that nothing on the shelf has.
     pub unknown: Vec<String>,
 }
 
 struct Candidate {
     entry: u32,
+    fact: Option<FactId>,
     part: u32,
     cosine: Option<f32>,
     /// How far the model's signals are believed for this pair of texts.
     trust: f32,
     neighbours: [Option<u32>; 4],
-    /// The part of its context that it shares with its whole day.
-    from_episode: f32,
     signals: Signals,
 }
 
@@ -87,16 +87,21 @@ impl Candidate {
     }
 }
 
+type Found = FxHashMap<(u32, Option<FactId>), Candidate>;
+
 struct Ranker<'a> {
     reader: &'a Reader<'a>,
     index: &'a Index,
+    vectors: &'a Vectors,
     graph: &'a Graph,
     query: &'a Query,
     meaning: Option<&'a Meaning>,
     options: &'a Options<'a>,
     words: Words,
-    sample: Vec<u32>,
+    sample: Vec<Vector<'a>>,
     cosines: Scale,
+    /// How far the query's very words, and the talk around them, count.
+    literal: f32,
     named: Vec<bool>,
     identifiers: Vec<Term>,
     /// What each message gains from the time that the query names.
@@ -104,11 +109,18 @@ struct Ranker<'a> {
 }
 
 pub fn rank(reader: &Reader, query: &Query, meaning: Option<&Meaning>, options: &Options) -> Result<Ranking> {
-    let (index, graph) = (reader.index()?, reader.graph()?);
+    let (index, vectors, graph) = (reader.index()?, meaning.map(|_| reader.vectors()).transpose()?, reader.graph()?);
+    let none = Vectors::default();
     if index.size == 0 {
         return Ok(Ranking::default());
     }
-    let ranker = Ranker::new(reader, &index, &graph, query, meaning, options);
+    let ranker = Ranker::new(
+        reader,
+        (&index, vectors.as_ref().map_or(&none, |vectors| vectors), &graph),
+        query,
+        meaning,
+        options,
+    );
     let mut candidates = ranker.candidates();
     ranker.add_context(&mut candidates);
     ranker.match_tokens(&mut candidates)?;
@@ -127,7 +139,7 @@ pub fn rank(reader: &Reader, query: &Query, meaning: Option<&Meaning>, options: 
         hits: candidates.iter().map(|candidate| ranker.ranked(candidate)).collect(),
         size: index.size,
         names_speaker: ranker.named.contains(&true),
-        readable: ranker.meaning.map_or(0.0, |meaning| meaning.embedding.readable),
+
         unknown: query.terms.iter().filter(is_unknown).map(|term| term.word.clone()).collect(),
     })
 }
@@ -135,8 +147,7 @@ pub fn rank(reader: &Reader, query: &Query, meaning: Option<&Meaning>, options: 
 impl<'a> Ranker<'a> {
     fn new(
         reader: &'a Reader,
-        index: &'a Index,
-        graph: &'a Graph,
+        (index, vectors, graph): (&'a Index, &'a Vectors, &'a Graph),
         query: &'a Query,
         meaning: Option<&'a Meaning>,
         options: &'a Options,
@@ -152,22 +163,19 @@ impl<'a> Ranker<'a> {
             .collect();
         let meaning =
             meaning.filter(|meaning| meaning.embedding.readable > 0.0 && (query.period.is_none() || !gist.is_empty()));
-        let sample = index.sample(SAMPLE);
+        let sample: Vec<_> =
+            index.sample().take(SAMPLE * 20).filter_map(|part| vectors.of(index.part(part).row)).take(SAMPLE).collect();
         let baseline = meaning.map_or(0.0, |meaning| meaning.baseline);
-        let cosines = sample.iter().filter_map(|&part| meaning?.cosine(index, part));
+        let cosines = sample.iter().filter_map(|&vector| Some(meaning?.cosine(vector)));
         let mut ranker = Self {
             words: Words::measure(index, query, &names),
             cosines: Scale::of(cosines, 0, (baseline + 0.1 * (1.0 - baseline), 0.1 * (1.0 - baseline))),
-            identifiers: query
-                .terms
-                .iter()
-                .filter(|term| term.form == Form::Identifier)
-                .map(|term| term.term)
-                .take(16)
-                .collect(),
+            identifiers: query.terms.iter().filter(|term| term.identifies).map(|term| term.term).take(16).collect(),
+            literal: if query.stance == Stance::Remark { weights::LITERAL_IN_REMARK } else { 1.0 },
             timely: FxHashMap::default(),
             reader,
             index,
+            vectors,
             graph,
             query,
             meaning,
@@ -181,6 +189,14 @@ impl<'a> Ranker<'a> {
 
     fn uses(&self, signal: Signal) -> f32 {
         f32::from(!self.options.without.contains(&signal))
+    }
+
+    fn vector(&self, part: u32) -> Option<Vector<'a>> {
+        self.vectors.of(self.index.part(part).row)
+    }
+
+    fn cosine(&self, part: u32) -> Option<f32> {
+        Some(self.meaning?.cosine(self.vector(part)?))
     }
 
     fn admits(&self, entry: u32) -> bool {
@@ -227,23 +243,25 @@ impl<'a> Ranker<'a> {
         if self.uses(Signal::Words) > 0.0 {
             parts.extend(best(self.words.leading(seeds, admits_part).into_iter().map(by_words).collect()));
         }
-        let by_meaning = |part: u32| {
-            (self.meaning.and_then(|meaning| meaning.cosine(index, part)).unwrap_or(by_words(part).0), part)
-        };
+        let by_meaning = |part: u32| (self.cosine(part).unwrap_or(by_words(part).0), part);
         if let Some(meaning) = self.meaning.filter(|_| self.uses(Signal::Vector) > 0.0) {
-            parts.extend(best(meaning.nearest(index, seeds * 3, admits_part).into_iter().map(by_meaning).collect()));
+            parts.extend(best(
+                meaning.nearest(index, self.vectors, seeds * 3, admits_part).into_iter().map(by_meaning).collect(),
+            ));
         }
         let timely = self.timely.keys().filter(|&&entry| self.admits(entry)).map(|&entry| index.entry(entry).parts[0]);
         parts.extend(best(timely.map(by_meaning).collect()));
 
-        let mut found = FxHashMap::<u32, Candidate>::default();
+        let mut found = Found::default();
         parts.into_iter().for_each(|part| self.offer(&mut found, part));
         if self.uses(Signal::Context) > 0.0 {
             let mut seeds: Vec<&Candidate> = found.values().collect();
             seeds.sort_unstable_by(|one, other| other.own().total_cmp(&one.own()).then(self.tie(one, other)));
             let near: FxHashSet<u32> = seeds.iter().take(RERANKED).flat_map(|seed| seed.neighbours).flatten().collect();
-            for entry in
-                near.into_iter().filter(|entry| !found.contains_key(entry) && self.admits(*entry)).collect::<Vec<_>>()
+            for entry in near
+                .into_iter()
+                .filter(|&entry| !found.contains_key(&(entry, None)) && self.admits(entry))
+                .collect::<Vec<_>>()
             {
                 index.entry(entry).parts.iter().take(LEADING_PARTS).for_each(|&part| self.offer(&mut found, part));
             }
@@ -251,13 +269,18 @@ impl<'a> Ranker<'a> {
         found.into_values().collect()
     }
 
-    /// Keeps a message's best part.
-    fn offer(&self, found: &mut FxHashMap<u32, Candidate>, part: u32) {
-        let known = found.get(&self.index.part(part).entry);
+    fn fact_of(&self, part: u32) -> Option<FactId> {
+        self.index.part(part).fact.filter(|_| self.options.has_facts_apart)
+    }
+
+    /// Keeps the best part of each message and fact.
+    fn offer(&self, found: &mut Found, part: u32) {
+        let unit = (self.index.part(part).entry, self.fact_of(part));
+        let known = found.get(&unit);
         if known.is_none_or(|known| known.part != part) {
             let candidate = self.score(part);
             if known.is_none_or(|known| (candidate.signals.total(), known.part) > (known.signals.total(), part)) {
-                found.insert(candidate.entry, candidate);
+                found.insert(unit, candidate);
             }
         }
     }
@@ -265,24 +288,25 @@ impl<'a> Ranker<'a> {
     fn score(&self, at: u32) -> Candidate {
         let part = self.index.part(at);
         let entry = self.index.entry(part.entry);
-        let cosine = self.meaning.and_then(|meaning| meaning.cosine(self.index, at));
-        let trust = self
-            .meaning
-            .filter(|_| cosine.is_some())
-            .map_or(0.0, |meaning| meaning.embedding.readable.min(part.readable));
+        let pair = self.meaning.and_then(|meaning| Some((meaning, self.vector(at)?)));
+        let cosine = pair.map(|(meaning, vector)| meaning.cosine(vector));
+        let trust = pair.map_or(0.0, |(meaning, vector)| meaning.embedding.readable.min(vector.readable));
         let by_words = self.words.scale.z(self.words.scores[at as usize]) * self.uses(Signal::Words);
         let by_vector = cosine.map_or(0.0, |cosine| self.cosines.z(cosine)) * self.uses(Signal::Vector);
 
         let mut signals = Signals::default();
+        let is_apt = self.fact_of(at).is_some() && self.query.stance == Stance::Remark;
+        signals[Signal::Facts] = weights::WRITTEN_IN_REMARK * f32::from(is_apt) * self.uses(Signal::Facts);
         // What the model cannot read, words must make up for. Their score is damped, since one rare word
         // stands ever more deviations above the mean as the shelf grows.
         let damped = by_words.min(4.0) + (by_words - 3.0).max(1.0).ln() * 2.0;
-        signals[Signal::Words] = weights::WORDS * trust * by_words
+        signals[Signal::Words] = self.literal * weights::WORDS * trust * by_words
             + (1.0 - trust) * (weights::WORDS + weights::VECTOR + weights::TOKENS) * damped;
-        signals[Signal::Vector] = weights::VECTOR * trust * by_vector;
+        signals[Signal::Vector] =
+            (weights::VECTOR + (1.0 - self.literal) * (weights::WORDS + weights::TOKENS)) * trust * by_vector;
         // An estimate, until the tokens are matched.
         signals[Signal::Tokens] =
-            weights::TOKENS * trust * (0.5 * by_vector + 0.3 * damped) * self.uses(Signal::Tokens);
+            self.literal * weights::TOKENS * trust * (0.5 * by_vector + 0.3 * damped) * self.uses(Signal::Tokens);
         let has = |&&term: &&Term| self.index.postings(term).binary_search(&at).is_ok();
         let identified = self.identifiers.iter().filter(has).count() as f32 / self.identifiers.len().max(1) as f32;
         signals[Signal::Identifier] = weights::IDENTIFIER * identified * self.uses(Signal::Identifier);
@@ -292,18 +316,18 @@ impl<'a> Ranker<'a> {
 
         Candidate {
             entry: part.entry,
+            fact: self.fact_of(at),
             part: at,
             cosine,
             trust,
             neighbours: self.index.neighbours(part.entry),
-            from_episode: 0.0,
             signals,
         }
     }
 
     fn tie(&self, one: &Candidate, other: &Candidate) -> std::cmp::Ordering {
-        let (one, other) = (self.index.entry(one.entry), self.index.entry(other.entry));
-        (other.time, other.id).cmp(&(one.time, one.id))
+        let age = |own: &Candidate| (self.index.entry(own.entry).time, self.index.entry(own.entry).id, own.fact);
+        age(other).cmp(&age(one))
     }
 
     fn sort(&self, candidates: &mut [Candidate]) {
@@ -314,8 +338,11 @@ impl<'a> Ranker<'a> {
 
     /// A message gains from its neighbours, most from a question just before it, and from the best of its day.
     fn add_context(&self, candidates: &mut [Candidate]) {
-        let own: FxHashMap<u32, f32> =
-            candidates.iter().map(|candidate| (candidate.entry, candidate.own().max(0.0))).collect();
+        let mut own = FxHashMap::<u32, f32>::default();
+        for candidate in candidates.iter() {
+            let best = own.entry(candidate.entry).or_default();
+            *best = best.max(candidate.own());
+        }
         let mut episodes = FxHashMap::<u32, f32>::default();
         for (&entry, &score) in &own {
             let best = episodes.entry(self.index.entry(entry).episode).or_default();
@@ -336,8 +363,9 @@ impl<'a> Ranker<'a> {
                 .zip(shares)
                 .filter_map(|(entry, weight)| Some(own.get(&(*entry)?)? * weight));
             let episode = weights::EPISODE * episodes[&self.index.entry(candidate.entry).episode];
-            candidate.from_episode = episode * self.uses(Signal::Context);
-            candidate.signals[Signal::Context] = (near.sum::<f32>() + episode) * self.uses(Signal::Context);
+
+            candidate.signals[Signal::Context] =
+                (near.sum::<f32>() + episode) * self.literal * self.uses(Signal::Context);
         }
         self.sort(candidates);
     }
@@ -348,8 +376,8 @@ impl<'a> Ranker<'a> {
             .filter(|_| self.uses(Signal::Tokens) > 0.0)
             .and_then(|meaning| Tokens::of(meaning, &self.words));
         let Some(tokens) = tokens else { return Ok(()) };
-        let score = |part: u32| self.reader.with_token_codes(self.index.part(part).vector, |codes| tokens.score(codes));
-        let sample: Vec<Option<f32>> = self.sample.iter().map(|&part| score(part)).collect::<Result<_>>()?;
+        let score = |vector: Vector| self.reader.with_token_codes(vector.id, |codes| tokens.score(codes));
+        let sample: Vec<Option<f32>> = self.sample.iter().map(|&vector| score(vector)).collect::<Result<_>>()?;
         let baseline = self.meaning.map_or(0.0, |meaning| meaning.baseline);
         let scale = Scale::of(
             sample.into_iter().flatten(),
@@ -357,8 +385,8 @@ impl<'a> Ranker<'a> {
             (0.7 * baseline + 0.17 * (1.0 - baseline), 0.07 * (1.0 - baseline)),
         );
         for candidate in candidates.iter_mut().take(RERANKED).filter(|candidate| candidate.trust > 0.0) {
-            if let Some(score) = score(candidate.part)? {
-                candidate.signals[Signal::Tokens] = weights::TOKENS * candidate.trust * scale.z(score);
+            if let Some(score) = self.vector(candidate.part).map_or(Ok(None), score)? {
+                candidate.signals[Signal::Tokens] = self.literal * weights::TOKENS * candidate.trust * scale.z(score);
             }
         }
         Ok(())
@@ -384,13 +412,19 @@ impl<'a> Ranker<'a> {
         let baseline = self.meaning.map_or(0.0, |meaning| meaning.baseline);
         Ranked {
             id: entry.id,
+            fact: candidate.fact,
+            is_reply: entry.role == Role::Assistant,
+
+            states_fact: candidate.fact.is_some()
+                || self.graph.under(&Lookup::Message(entry.id)).any(|fact| fact.is_current()),
+
+            trust: candidate.trust,
+
             range: shown.range.start as usize..shown.range.end as usize,
             signals: candidate.signals,
-            merit: candidate.signals.total() - candidate.from_episode,
-            company: candidate.signals[Signal::Context] - candidate.from_episode,
             closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline))
                 * candidate.trust.sqrt(),
-            coverage: self.words.coverage(self.index, self.query, &[candidate.part]),
+            coverage: self.words.coverage(self.index, candidate.part),
         }
     }
 }

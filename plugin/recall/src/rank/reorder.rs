@@ -1,13 +1,15 @@
 //! The last steps, on the best candidates only: their facts, links, and near-copies.
 
-use causeway_core::{Relation, Role};
+use std::sync::Arc;
+
+use causeway_core::{Fact, Relation, Role, text};
 use causeway_embed::cosine;
-use causeway_store::Lookup;
+use causeway_store::{Lookup, Vector};
 use causeway_wire::Signal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Candidate, Ranker};
-use crate::weights;
+use crate::{signals::differing_bits, weights};
 
 /// The best hits, which pass something on to others.
 const LEADERS: usize = 3;
@@ -17,34 +19,51 @@ const NEAR_COPY: f32 = 0.9;
 const USUAL_LENGTH: f32 = 10.0;
 const FULL_LENGTH: f32 = 20.0;
 
-impl Ranker<'_> {
+impl<'a> Ranker<'a> {
+    fn facts_of(&self, candidate: &Candidate) -> impl Iterator<Item = &'a Arc<Fact>> + use<'a> {
+        let (all, own) = (self.graph.under(&Lookup::Message(self.index.entry(candidate.entry).id)), candidate.fact);
+        all.filter(move |fact| own.is_none_or(|id| id == fact.id))
+    }
+
     /// A message that states a fact is worth more than chatter about it, and a dated one answers "when".
     pub(super) fn add_facts(&self, candidates: &mut [Candidate]) {
         for candidate in candidates.iter_mut() {
             let (entry, part) = (self.index.entry(candidate.entry), self.index.part(candidate.part));
-            let facts = || self.graph.under(&Lookup::Message(entry.id)).filter(|fact| fact.is_current());
+            let facts = || self.facts_of(candidate).filter(|fact| fact.is_current());
             let is_dated = self.query.asks_when && facts().any(|fact| fact.when.is_some());
             let worth = weights::FACTS * f32::from(facts().next().is_some()) + weights::DATED * f32::from(is_dated);
             let substance = weights::SUBSTANCE * ((1.0 + part.terms as f32).min(FULL_LENGTH) / USUAL_LENGTH).ln();
             let is_hearsay = !entry.trusted || entry.role == Role::Tool;
             // The same question, asked before, is the closest match of all and answers nothing.
             let echo = weights::ECHO * f32::from(entry.only_asks) * candidate.own().max(0.0);
-            candidate.signals[Signal::Facts] =
-                (worth + substance - echo - f32::from(is_hearsay)) * self.uses(Signal::Facts);
+            let of_wording = if candidate.fact.is_some() { 0.0 } else { substance - echo };
+            // Replies are most of the words, and say little of the user unless something was written from them.
+            let is_chatter = entry.role == Role::Assistant && !self.query.asks_reply && candidate.fact.is_none();
+            let chatter = if is_chatter { weights::CHATTER * candidate.signals.total().max(0.0) } else { 0.0 };
+            candidate.signals[Signal::Facts] +=
+                (worth + of_wording - chatter - f32::from(is_hearsay)) * self.uses(Signal::Facts);
         }
         self.sort(candidates);
     }
 
+    /// Its own part, or else the first of the message that last said it.
+    fn part_of(&self, fact: &Fact) -> Option<u32> {
+        let parts = |id| Some(&self.index.entry(self.index.place(id).filter(|&entry| self.admits(entry))?).parts);
+        let own =
+            parts(fact.evidence[0].message).into_iter().flatten().find(|&&part| self.fact_of(part) == Some(fact.id));
+        own.or_else(|| parts(fact.sources().last()?)?.first()).copied()
+    }
+
     /// The best hits lift what replaced their facts and, for a why-question, what caused them.
     pub(super) fn spread(&self, candidates: &mut Vec<Candidate>) {
-        let mut lifted = FxHashMap::<u32, f32>::default();
+        let (mut lifted, wanted) = (FxHashMap::<u32, f32>::default(), self.query.gist());
         for candidate in candidates.iter().take(LEADERS).filter(|_| self.uses(Signal::Links) > 0.0) {
             let score = candidate.signals.total();
-            let mut open: Vec<_> = self
-                .graph
-                .under(&Lookup::Message(self.index.entry(candidate.entry).id))
-                .map(|fact| (fact, score))
-                .collect();
+            // A message can state several things, and only what was asked about leads on.
+            let shared = |fact: &Fact| text::gist(&fact.text).intersection(&wanted).count();
+            let most = self.facts_of(candidate).map(|fact| shared(fact)).max();
+            let mut open: Vec<_> =
+                self.facts_of(candidate).filter(|fact| Some(shared(fact)) == most).map(|fact| (fact, score)).collect();
             let mut seen = FxHashSet::default();
             while let Some((fact, score)) = open.pop().filter(|_| seen.len() < 32) {
                 let causes = self.graph.to(fact.id, Relation::Causes).into_iter().filter(|_| self.query.asks_why);
@@ -52,20 +71,21 @@ impl Ranker<'_> {
                     .filter(|newer| newer.id != fact.id)
                     .map(|newer| (newer, score * 1.01));
                 for (next, score) in causes.map(|(_, cause)| (cause, score * weights::LINKS.sqrt())).chain(newer) {
-                    let place =
-                        next.sources().last().and_then(|id| self.index.place(id)).filter(|&entry| self.admits(entry));
-                    if let Some(entry) = place.filter(|_| next.is_committed() && seen.insert(next.id)) {
-                        lifted.entry(entry).and_modify(|best| *best = best.max(score)).or_insert(score);
+                    if let Some(part) = self.part_of(next).filter(|_| next.is_committed() && seen.insert(next.id)) {
+                        lifted.entry(part).and_modify(|best| *best = best.max(score)).or_insert(score);
                         open.push((next, score));
                     }
                 }
             }
         }
-        for (entry, score) in lifted {
-            let at = candidates.iter().position(|candidate| candidate.entry == entry).unwrap_or_else(|| {
-                candidates.push(self.score(self.index.entry(entry).parts[0]));
-                candidates.len() - 1
-            });
+        for (part, score) in lifted {
+            let unit = (self.index.part(part).entry, self.fact_of(part));
+            let at = candidates.iter().position(|candidate| (candidate.entry, candidate.fact) == unit).unwrap_or_else(
+                || {
+                    candidates.push(self.score(part));
+                    candidates.len() - 1
+                },
+            );
             candidates[at].signals[Signal::Links] = (score - candidates[at].signals.total()).max(0.0);
         }
         self.sort(candidates);
@@ -78,20 +98,28 @@ impl Ranker<'_> {
         for chosen in 0..limit.min(40) {
             let (done, rest) = candidates[..pool].split_at_mut(chosen + 1);
             let picked = &done[chosen];
-            let Some(vector) = self.index.vector(picked.part).filter(|_| self.index.part(picked.part).readable > 0.5)
+            let Some(vector) = self.vector(picked.part).filter(|vector| picked.fact.is_none() && vector.readable > 0.5)
             else {
                 continue;
             };
-            for other in rest
-                .iter_mut()
-                .filter(|other| other.signals[Signal::Identifier] == 0.0 && other.signals[Signal::Links] == 0.0)
-            {
-                if self.index.vector(other.part).is_some_and(|other| cosine(vector, other) > NEAR_COPY) {
+            // Copies differ in a seventh of their sign bits at most, so a quarter rules one out cheaply.
+            let is_copy = |other: Vector| {
+                differing_bits(vector.signs, other.signs) < vector.values.len() / 4
+                    && cosine(vector.values, other.values) > NEAR_COPY
+            };
+            let mut has_moved = false;
+            for other in rest.iter_mut().filter(|other| {
+                other.fact.is_none() && other.signals[Signal::Identifier] == 0.0 && other.signals[Signal::Links] == 0.0
+            }) {
+                if self.vector(other.part).is_some_and(is_copy) {
+                    has_moved = true;
                     other.signals[Signal::Diversity] -=
                         weights::DIVERSITY * other.signals.total().max(0.0) * self.uses(Signal::Diversity);
                 }
             }
-            self.sort(rest);
+            if has_moved {
+                self.sort(rest);
+            }
         }
         candidates.truncate(limit);
     }

@@ -3,11 +3,14 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
-    ops::Bound::{Excluded, Unbounded},
+    ops::Bound::{Excluded, Included, Unbounded},
 };
 
-use causeway_core::{EntityId, Fact, Mention, SubjectKind, folded};
+use causeway_core::{EntityId, Fact, Mention, SubjectKind, folded, text};
 use jiff::Timestamp;
+
+/// How many names that start alike are tried at one place in a text.
+const MOST_ALIKE: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Entity {
@@ -111,6 +114,22 @@ impl Entities {
         let mut found: Vec<_> = ids.into_iter().filter_map(|id| self.get(id)).collect();
         let place = found.iter().position(|entity| folded(&entity.name) == folded(name));
         place.or((found.len() == 1 && self.with_name(name).count() == 1).then_some(0)).map(|at| found.swap_remove(at))
+    }
+
+    /// Those that a text names, by any of their names.
+    pub fn named_in(&self, words: &str) -> Vec<Entity> {
+        let words = if self.named.is_empty() { String::new() } else { text::simplified(words).to_lowercase() };
+        let is_inner = |c: char| c.is_alphanumeric() && !text::is_unspaced(c);
+        let is_edge = |at: usize| !(words[..at].ends_with(is_inner) && words[at..].starts_with(is_inner));
+        let mut found = BTreeMap::new();
+        for (start, first) in words.char_indices().filter(|&(at, c)| c.is_alphanumeric() && is_edge(at)) {
+            let rest = &words[start..];
+            let alike = self.named.range::<str, _>((Included(&rest[..first.len_utf8()]), Included(rest)));
+            let mut names = alike.rev().take(MOST_ALIKE).map(|(name, _)| name);
+            let name = names.find(|name| rest.starts_with(*name) && is_edge(start + name.len()));
+            found.extend(name.and_then(|name| self.find(name)).map(|entity| (entity.id, entity)));
+        }
+        found.into_values().collect()
     }
 
     pub fn all(&self) -> impl Iterator<Item = Entity> {

@@ -1,9 +1,12 @@
 //! A scope's facts and links, with the ways to look them up.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use causeway_core::{
-    EntityId, Error, Fact, FactId, Importance, Kind, Link, MessageId, Relation, Result, Subject, Summary, day_of,
+    EntityId, Error, Fact, FactId, Importance, Kind, Link, MessageId, Relation, Result, Subject, Summary, Tier, day_of,
     folded,
     text::{self, Term},
 };
@@ -19,9 +22,9 @@ const RECENT_PER_TERM: usize = 300;
 /// Something that facts can be looked up by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lookup {
-    Term(Term),
+    /// A word of a fact that is limited.
+    LimitedTerm(Term),
     Kind(Kind),
-
     Message(MessageId),
     Key(Box<str>),
     /// A subject or tag, in lower case.
@@ -29,6 +32,10 @@ pub enum Lookup {
     Entity(EntityId),
     /// Given to the agent in every turn, while it holds.
     Always,
+    Tier(Tier),
+    Written,
+    /// It has a date that lay ahead when it was said, or that comes round each year.
+    Ahead,
     /// The local day on which it was first said.
     Said(Date),
     /// The first day of its `when`.
@@ -43,8 +50,17 @@ impl Lookup {
     }
 
     fn of(fact: &Fact, zone: &TimeZone) -> BTreeSet<Self> {
-        let mut lookups = BTreeSet::from([Self::Kind(fact.kind), Self::Said(day_of(fact.said(), zone))]);
-        lookups.extend(text::gist(&fact.text).into_iter().map(Self::Term));
+        let said = day_of(fact.said(), zone);
+        let mut lookups = BTreeSet::from([Self::Kind(fact.kind), Self::Said(said)]);
+        if fact.is_limited() {
+            lookups.extend(text::gist(&fact.text).into_iter().map(Self::LimitedTerm));
+        }
+        if fact.is_current() {
+            lookups.extend(fact.tier().map(Self::Tier));
+            lookups
+                .extend((fact.when.is_some_and(|when| when.last >= said) || fact.is_yearly()).then_some(Self::Ahead));
+        }
+        lookups.extend(fact.is_written().then_some(Self::Written));
         lookups.extend(fact.sources().map(Self::Message));
         lookups.extend(fact.names().map(Self::name));
         lookups.extend(fact.key.as_deref().map(|key| Self::Key(key.into())));
@@ -56,11 +72,15 @@ impl Lookup {
     }
 }
 
+type List = Vec<(i64, FactId)>;
+
 #[derive(Default)]
 pub struct Graph {
     facts: FxHashMap<FactId, Arc<Fact>>,
     /// Each list is in the order of saying, however the facts arrived.
-    lists: FxHashMap<Lookup, Vec<(i64, FactId)>>,
+    lists: FxHashMap<Lookup, List>,
+    /// Made when it is first needed, since a prompt does not need it and must not wait for it.
+    by_term: OnceLock<FxHashMap<Term, List>>,
     outgoing: FxHashMap<FactId, Vec<Link>>,
     incoming: FxHashMap<FactId, Vec<Link>>,
     pub summaries: Summaries,
@@ -69,16 +89,26 @@ pub struct Graph {
 
 impl Contents for Graph {
     fn load(&mut self, source: &Source) -> Result<()> {
-        source.db.each_fact(Some(source.origin_ids), |fact| {
+        let add = |fact: Fact| {
             for lookup in Lookup::of(&fact, source.zone) {
                 self.lists.entry(lookup).or_insert_with(|| Vec::with_capacity(1)).push(place(&fact));
             }
             self.entities.add(&fact);
             self.facts.insert(fact.id, Arc::new(fact));
             Ok(())
-        })?;
+        };
+        match source.is_most {
+            true => source.db.each_fact_but(&source.other_origins()?, add)?,
+            false => source.db.each_fact(Some(source.origin_ids), add)?,
+        }
         self.lists.values_mut().for_each(|list| list.sort_unstable());
-        source.db.links_in(source.origin_ids)?.into_iter().for_each(|link| self.add_link(link));
+        match source.is_most {
+            true => source.db.each_link(|link| {
+                self.add_link(link);
+                Ok(())
+            })?,
+            false => source.db.links_in(source.origin_ids)?.into_iter().for_each(|link| self.add_link(link)),
+        }
         source.db.summaries(Some(source.origin_ids))?.into_iter().for_each(|summary| self.add_summary(summary));
         Ok(())
     }
@@ -96,8 +126,10 @@ impl Contents for Graph {
                 continue;
             };
             for lookup in Lookup::of(&fact, source.zone) {
-                let list = self.lists.entry(lookup).or_insert_with(|| Vec::with_capacity(1));
-                list.insert(list.partition_point(|&other| other < place(&fact)), place(&fact));
+                enter(self.lists.entry(lookup).or_default(), &fact);
+            }
+            if let Some(lists) = self.by_term.get_mut() {
+                text::gist(&fact.text).into_iter().for_each(|term| enter(lists.entry(term).or_default(), &fact));
             }
             self.entities.add(&fact);
             self.facts.insert(id, Arc::new(fact));
@@ -111,8 +143,7 @@ impl Contents for Graph {
             let Some(fact) = self.facts.get_mut(&id) else { continue };
             if let Err(at) = fact.evidence.binary_search(&evidence) {
                 Arc::make_mut(fact).evidence.insert(at, evidence);
-                let list = self.lists.entry(Lookup::Message(evidence.message)).or_default();
-                list.insert(list.partition_point(|&other| other < place(fact)), place(fact));
+                enter(self.lists.entry(Lookup::Message(evidence.message)).or_default(), fact);
             }
         }
         Ok(())
@@ -121,6 +152,18 @@ impl Contents for Graph {
 
 fn place(fact: &Fact) -> (i64, FactId) {
     (fact.said().as_millisecond(), fact.id)
+}
+
+fn enter(list: &mut List, fact: &Fact) {
+    list.insert(list.partition_point(|&other| other < place(fact)), place(fact));
+}
+
+fn strike(list: Option<&mut List>, fact: &Fact) {
+    if let Some(list) = list
+        && let Ok(at) = list.binary_search(&place(fact))
+    {
+        list.remove(at);
+    }
 }
 
 impl Graph {
@@ -146,12 +189,9 @@ impl Graph {
     fn remove(&mut self, id: FactId, zone: &TimeZone) {
         let Some(fact) = self.facts.remove(&id) else { return };
         self.entities.remove(&fact);
-        for lookup in Lookup::of(&fact, zone) {
-            if let Some(list) = self.lists.get_mut(&lookup)
-                && let Ok(at) = list.binary_search(&place(&fact))
-            {
-                list.remove(at);
-            }
+        Lookup::of(&fact, zone).iter().for_each(|lookup| strike(self.lists.get_mut(lookup), &fact));
+        if let Some(lists) = self.by_term.get_mut() {
+            text::gist(&fact.text).iter().for_each(|term| strike(lists.get_mut(term), &fact));
         }
         for link in self.outgoing.remove(&id).unwrap_or_default() {
             self.incoming.entry(link.to).or_default().retain(|link| link.from != id);
@@ -213,9 +253,26 @@ impl Graph {
 
     /// The facts that share most of these terms, rare ones counting more, and nearest in time among equals.
     pub fn like(&self, terms: &BTreeSet<Term>, near: Timestamp, most: usize) -> Vec<&Arc<Fact>> {
+        let by_term = self.by_term.get_or_init(|| {
+            let mut lists = FxHashMap::<Term, List>::default();
+            for fact in self.all() {
+                text::gist(&fact.text).into_iter().for_each(|term| lists.entry(term).or_default().push(place(fact)));
+            }
+            lists.values_mut().for_each(|list| list.sort_unstable());
+            lists
+        });
+        self.most_listed(terms.iter().filter_map(|term| by_term.get(term)), near, most)
+    }
+
+    /// The same, among the facts that are limited.
+    pub fn limited_like(&self, terms: &BTreeSet<Term>, near: Timestamp, most: usize) -> Vec<&Arc<Fact>> {
+        self.most_listed(terms.iter().filter_map(|&term| self.lists.get(&Lookup::LimitedTerm(term))), near, most)
+    }
+
+    fn most_listed<'a>(&self, lists: impl Iterator<Item = &'a List>, near: Timestamp, most: usize) -> Vec<&Arc<Fact>> {
         let near = near.as_millisecond();
         let mut shared = FxHashMap::<(i64, FactId), f32>::default();
-        for list in terms.iter().filter_map(|&term| self.lists.get(&Lookup::Term(term))) {
+        for list in lists {
             let end = (list.partition_point(|&(said, _)| said <= near) + RECENT_PER_TERM / 4).min(list.len());
             let rarity = 1.0 / (2.0 + list.len() as f32).ln();
             list[end.saturating_sub(RECENT_PER_TERM)..end]

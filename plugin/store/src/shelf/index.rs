@@ -1,4 +1,4 @@
-//! A scope's messages, arranged for ranking: postings, vectors and neighbours. It holds no text.
+//! A scope's messages, arranged for ranking: postings and neighbours. It holds no text.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -6,17 +6,17 @@ use std::{
 };
 
 use causeway_core::{
-    LEXICON, MessageId, Result, Role, day_of, digest, signs,
+    FactId, LEXICON, MessageId, Result, Role, day_of,
     text::{self, Term},
 };
-use jiff::ToSpan;
+use jiff::{SignedDuration, civil::Date};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contents, Source};
-use crate::tables::{Changes, IndexedMessage, Scan, StoredVector};
+use crate::tables::{Changes, MessageRow, PartRow, Scan};
 
 /// A session can last for years, so context is taken from one day of it. Late nights belong to the day before.
-const DAY_STARTS_AT: i64 = 4;
+const DAY_STARTS_AT: SignedDuration = SignedDuration::from_hours(4);
 
 pub struct IndexEntry {
     pub id: MessageId,
@@ -31,20 +31,20 @@ pub struct IndexEntry {
     pub role: Role,
     pub trusted: bool,
     pub asks: bool,
+    /// It is one question and nothing else.
     pub only_asks: bool,
     /// Empty once the message is gone.
     pub parts: Vec<u32>,
 }
 
 pub struct Part {
-    row: i64,
+    pub row: i64,
     pub entry: u32,
     pub terms: u32,
-    /// Empty for the wording of a fact.
+    /// The fact whose text or cue it is.
+    pub fact: Option<FactId>,
+    /// For a fact, `0..0` is its text and `1..1` its first cue.
     pub range: Range<u32>,
-    /// The row of its vector, or 0.
-    pub vector: i64,
-    pub readable: f32,
 }
 
 pub struct Speaker {
@@ -77,16 +77,22 @@ pub struct Index {
     /// A part stands in a list once for each time that it has the term.
     postings: FxHashMap<Term, Vec<u32>>,
     episodes: Vec<Vec<u32>>,
-    episode_places: FxHashMap<i64, u32>,
-    dimensions: usize,
-    vectors: Vec<i8>,
-    signs: Vec<u8>,
+    episode_places: FxHashMap<(Box<str>, Date), u32>,
+    by_row: FxHashMap<i64, u32>,
 }
 
 impl Contents for Index {
     fn load(&mut self, source: &Source) -> Result<()> {
-        let scan = if source.is_most { Scan::All } else { Scan::ByOrigin };
-        source.db.each_indexed(source.origin_ids, source.model, scan, |message| drop(self.put(source, message)))
+        source.db.scan_messages(source.scan(), |message| self.add_entry(source, &message))?;
+        // Parts come mostly in the order of their messages.
+        let mut last = 0;
+        source.db.scan_parts(source.scan(), |part| {
+            let is_next = |&at: &u32| self.entries.get(at as usize).is_some_and(|entry| entry.id == part.message);
+            if let Some(entry) = [last, last + 1].into_iter().find(is_next).or_else(|| self.place(part.message)) {
+                self.add_part(entry, &part);
+                last = entry;
+            }
+        })
     }
 
     fn size(&self) -> usize {
@@ -96,21 +102,31 @@ impl Contents for Index {
     fn apply(&mut self, source: &Source, changes: Changes) -> Result<()> {
         let mut gone = FxHashSet::default();
         for id in changes.messages {
-            let mut found = None;
-            source.db.each_indexed(source.origin_ids, source.model, Scan::One(id), |message| found = Some(message))?;
-            let is_rewritten =
-                |&at: &u32| found.as_ref().is_none_or(|found| found.seq != self.entries[at as usize].seq);
-            if let Some(at) = self.place(id).filter(is_rewritten) {
-                self.by_id.remove(&id);
+            let (known, mut is_same) = (self.by_id.remove(&id), false);
+            source.db.scan_messages(Scan::One(id), |message| {
+                match known.filter(|&at| self.entry(at).seq == message.seq) {
+                    Some(at) => is_same = self.by_id.insert(id, at).is_none(),
+                    None => self.add_entry(source, &message),
+                }
+            })?;
+            if let Some(at) = known {
                 let entry = &mut self.entries[at as usize];
-                self.episodes[entry.episode as usize].retain(|&other| other != at);
+                self.episodes[entry.episode as usize].retain(|&other| is_same || other != at);
                 gone.extend(std::mem::take(&mut entry.parts));
             }
-            gone.extend(found.into_iter().flat_map(|message| self.put(source, message)));
+            let Some(entry) = self.place(id) else { continue };
+            source.db.scan_parts(Scan::One(id), |part| {
+                match self.part_of_row(part.id).filter(|at| is_same && gone.remove(at)) {
+                    Some(kept) => self.entries[entry as usize].parts.push(kept),
+                    None => self.add_part(entry, &part),
+                }
+            })?;
         }
-        for &part in &gone {
-            let part = &mut self.parts[part as usize];
-            part.vector = 0;
+        for &at in &gone {
+            let part = &self.parts[at as usize];
+            if self.by_row.get(&part.row) == Some(&at) {
+                self.by_row.remove(&part.row);
+            }
             self.size -= 1;
             self.total_terms -= part.terms as usize;
         }
@@ -122,62 +138,51 @@ impl Contents for Index {
 }
 
 impl Index {
-    /// Adds a message or brings it up to date. Returns the parts that it no longer has.
-    fn put(&mut self, source: &Source, message: IndexedMessage) -> Vec<u32> {
-        let entry = self.place(message.id).unwrap_or_else(|| self.add_entry(source, &message));
-        let old = std::mem::take(&mut self.entries[entry as usize].parts);
-        let mut old: FxHashMap<_, _> = old.into_iter().map(|at| (self.parts[at as usize].row, at)).collect();
-        let mut parts = Vec::with_capacity(message.parts.len());
-        for part in message.parts {
-            let at = old.remove(&part.id).unwrap_or_else(|| {
-                let at = self.parts.len() as u32;
-                part.terms.iter().for_each(|&term| self.postings.entry(term).or_default().push(at));
-                let (terms, range) = (part.terms.len() as u32, part.range.start as u32..part.range.end as u32);
-                self.parts.push(Part { row: part.id, entry, terms, range, vector: 0, readable: 0.0 });
-                self.size += 1;
-                self.total_terms += part.terms.len();
-                at
-            });
-            part.vector.into_iter().for_each(|vector| self.set_vector(at as usize, &vector));
-            parts.push(at);
-        }
-        self.entries[entry as usize].parts = parts;
-        old.into_values().collect()
+    fn add_part(&mut self, entry: u32, part: &PartRow) {
+        let (at, terms) = (self.parts.len() as u32, part.terms().len());
+        part.terms().for_each(|term| self.postings.entry(term).or_default().push(at));
+        self.parts.push(Part { row: part.id, fact: part.fact, entry, terms: terms as u32, range: part.range.clone() });
+        self.by_row.insert(part.id, at);
+        self.entries[entry as usize].parts.push(at);
+        self.size += 1;
+        self.total_terms += terms;
     }
 
-    fn add_entry(&mut self, source: &Source, message: &IndexedMessage) -> u32 {
+    /// Does nothing for a message of another scope.
+    fn add_entry(&mut self, source: &Source, message: &MessageRow) {
+        let Some(agent) = source.agent_of(message.origin) else { return };
         let at = self.entries.len() as u32;
-        let agent = source.origin_ids.binary_search(&message.origin).map_or("", |at| &source.origins[at].1.agent);
         let agent = self.agents.iter().position(|known| known == agent).unwrap_or_else(|| {
             self.agents.push(agent.to_owned());
             self.agents.len() - 1
         });
-        let speaker = self.speaker_places.get(&message.speaker).copied().unwrap_or_else(|| {
-            let is_named = message.role == Role::User && !LEXICON.is_user(&message.speaker);
-            let terms = if is_named { text::gist(&message.speaker) } else { BTreeSet::new() };
-            self.speakers.push(Speaker { name: message.speaker.clone(), terms });
-            *self.speaker_places.entry(message.speaker.clone()).or_insert(self.speakers.len() as u32 - 1)
+        let speaker = self.speaker_places.get(message.speaker).copied().unwrap_or_else(|| {
+            let is_named = message.role == Role::User && !LEXICON.is_user(message.speaker);
+            let terms = if is_named { text::gist(message.speaker) } else { BTreeSet::new() };
+            self.speakers.push(Speaker { name: message.speaker.into(), terms });
+            *self.speaker_places.entry(message.speaker.into()).or_insert(self.speakers.len() as u32 - 1)
         });
-        let day = day_of(message.time.checked_sub(DAY_STARTS_AT.hours()).unwrap_or(message.time), source.zone);
-        // Notes belong to no session, and are no context for each other.
-        let key = if message.session.is_empty() { message.id.0 } else { digest(&[&message.session, &day.to_string()]) };
-        let episode = *self.episode_places.entry(key).or_insert_with(|| {
-            self.episodes.push(Vec::new());
-            self.episodes.len() as u32 - 1
-        });
-        let IndexedMessage { id, seq, role, trusted, asks, only_asks, .. } = *message;
-        let time = message.time.as_millisecond();
+        let day = day_of(message.time.checked_sub(DAY_STARTS_AT).unwrap_or(message.time), source.zone);
+        let next = self.episodes.len() as u32;
+        let episode = match message.session {
+            // Notes belong to no session, and are no context for each other.
+            "" => next,
+            session => *self.episode_places.entry((session.into(), day)).or_insert(next),
+        };
+        self.episodes.extend((episode == next).then(Vec::new));
+        let MessageRow { id, seq, role, trusted, text, .. } = *message;
+        let is_question = text.ends_with(['?', '？']);
         self.entries.push(IndexEntry {
             id,
             seq,
-            time,
+            time: message.time.as_millisecond(),
             episode,
             speaker,
             agent: agent as u32,
             role,
             trusted,
-            asks,
-            only_asks,
+            asks: is_question || text.contains('?') || text.contains('？'),
+            only_asks: is_question && !text.contains(['.', '!', '。', '！', ',', '，']),
             parts: Vec::new(),
         });
         self.by_id.insert(id, at);
@@ -185,22 +190,6 @@ impl Index {
             let place = self.place_in_episode(at);
             self.episodes[episode as usize].insert(place, at);
         }
-        at
-    }
-
-    fn set_vector(&mut self, at: usize, vector: &StoredVector) {
-        if self.dimensions == 0 {
-            self.dimensions = vector.values.len();
-        }
-        let (width, sign_width) = (self.dimensions, self.dimensions.div_ceil(8));
-        if vector.values.len() != width || self.parts[at].vector == vector.id {
-            return;
-        }
-        self.vectors.resize(self.parts.len() * width, 0);
-        self.signs.resize(self.parts.len() * sign_width, 0);
-        self.vectors[at * width..][..width].copy_from_slice(&vector.values);
-        self.signs[at * sign_width..].iter_mut().zip(signs(&vector.values)).for_each(|(byte, signs)| *byte = signs);
-        (self.parts[at].vector, self.parts[at].readable) = (vector.id, vector.readable);
     }
 
     fn place_in_episode(&self, at: u32) -> usize {
@@ -213,9 +202,13 @@ impl Index {
     }
 
     /// First parts of messages from all over the shelf. Ids are hashes, so the lowest are a fair draw.
-    pub fn sample(&self, most: usize) -> Vec<u32> {
-        let parts = self.by_id.values().filter_map(|&at| self.entry(at).parts.first().copied());
-        parts.take(most * 20).filter(|&part| self.part(part).vector != 0).take(most).collect()
+    pub fn sample(&self) -> impl Iterator<Item = u32> {
+        self.by_id.values().filter_map(|&at| self.entry(at).parts.first().copied())
+    }
+
+    /// None once the part is gone.
+    pub fn part_of_row(&self, row: i64) -> Option<u32> {
+        self.by_row.get(&row).copied()
     }
 
     pub fn entry(&self, at: u32) -> &IndexEntry {
@@ -239,12 +232,8 @@ impl Index {
         [-2, -1, 1, 2].map(|offset| episode.get(place.checked_add_signed(offset)?).copied())
     }
 
-    pub fn vector(&self, part: u32) -> Option<&[i8]> {
-        (self.part(part).vector != 0).then(|| &self.vectors[part as usize * self.dimensions..][..self.dimensions])
-    }
-
-    /// The sign bits of each part's vector, in the order of `parts`. Those without one hold zeros.
-    pub fn signs(&self) -> std::slice::ChunksExact<'_, u8> {
-        self.signs.chunks_exact(self.dimensions.div_ceil(8).max(1))
+    /// The parts of a message's own text, in order.
+    pub fn passages(&self, entry: u32) -> impl Iterator<Item = &Part> {
+        self.entry(entry).parts.iter().map(|&part| self.part(part)).filter(|part| part.fact.is_none())
     }
 }

@@ -6,23 +6,26 @@ mod entities;
 mod graph;
 mod index;
 mod summaries;
+mod vectors;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use causeway_core::{Audience, Config, Error, Origin, Result, Scope};
-use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::tables::{Changes, Db};
+use crate::tables::{Changes, Db, Scan};
 
 pub use entities::Entity;
 pub use graph::{Graph, Lookup};
 pub use index::{Index, IndexEntry};
+pub use vectors::{Vector, Vectors};
 
 /// Far longer than any load, so that a mistake in the order of locks is an error and not a hang.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 const FEW_CHANGES: usize = 64;
+const IDLE: SignedDuration = SignedDuration::from_mins(30);
 
 /// What a shelf is loaded from.
 pub(crate) struct Source<'a> {
@@ -33,6 +36,22 @@ pub(crate) struct Source<'a> {
     is_most: bool,
     model: i64,
     zone: &'a jiff::tz::TimeZone,
+}
+
+impl Source<'_> {
+    /// The quickest way to all its rows. It may give others' too.
+    fn scan(&self) -> Scan<'_> {
+        if self.is_most { Scan::All } else { Scan::Origins(self.origin_ids) }
+    }
+
+    /// None for an origin of another scope.
+    fn agent_of(&self, origin: i64) -> Option<&str> {
+        self.origin_ids.binary_search(&origin).ok().map(|at| self.origins[at].1.agent.as_str())
+    }
+
+    fn other_origins(&self) -> Result<Vec<i64>> {
+        Ok(self.db.origins()?.into_iter().map(|(id, _)| id).filter(|&id| self.agent_of(id).is_none()).collect())
+    }
 }
 
 pub(crate) trait Contents: Default {
@@ -55,10 +74,11 @@ impl<T> std::ops::Deref for Synced<T> {
     }
 }
 
-/// The halves load apart, so that extraction never needs the vectors.
+/// The three load apart, and each only when it is needed.
 #[derive(Default)]
 pub(crate) struct Shelf {
     pub index: RwLock<Synced<Index>>,
+    pub vectors: RwLock<Synced<Vectors>>,
     pub graph: RwLock<Synced<Graph>>,
 }
 
@@ -68,7 +88,8 @@ pub struct Shelves {
     pub(crate) zone: TimeZone,
     /// The embedding model whose vectors are loaded.
     model: i64,
-    loaded: Mutex<HashMap<Scope, Arc<Shelf>>>,
+    /// Each with the time at which it was first seen idle.
+    loaded: Mutex<HashMap<Scope, (Arc<Shelf>, Option<Timestamp>)>>,
 }
 
 impl Shelves {
@@ -77,25 +98,36 @@ impl Shelves {
     }
 
     pub(crate) fn get(&self, scope: &Scope) -> Arc<Shelf> {
-        self.loaded.lock().entry(scope.clone()).or_default().clone()
+        let mut loaded = self.loaded.lock();
+        let (shelf, idle_since) = loaded.entry(scope.clone()).or_default();
+        *idle_since = None;
+        shelf.clone()
     }
 
-    /// One half of a scope's shelf, as of this transaction or later.
+    /// Lets go of what nobody has read for a while. The owner's stay, since they are large and slow to load.
+    pub(crate) fn release_idle(&self, now: Timestamp) {
+        self.loaded.lock().retain(|scope, (shelf, idle_since)| {
+            let is_idle = now.duration_since(*idle_since.get_or_insert(now)) >= IDLE && Arc::strong_count(shelf) == 1;
+            scope.audience == Audience::Owner || !is_idle
+        });
+    }
+
+    /// One piece of a scope's shelf, as of this transaction or later.
     pub(crate) fn current<'a, T: Contents>(
         &self,
         db: Db,
         scope: &Scope,
-        half: &'a RwLock<Synced<T>>,
+        piece: &'a RwLock<Synced<T>>,
     ) -> Result<RwLockReadGuard<'a, Synced<T>>> {
         let latest = Some(db.last_change()?);
         // A plain read would queue behind a waiting writer, which may be waiting for a guard of this very thread.
-        let read = half.read_recursive();
+        let read = piece.read_recursive();
         if read.seq >= latest {
             return Ok(read);
         }
         drop(read);
         let busy = || Error::Internal("memory is held by other work for too long".into());
-        let mut write = half.try_write_for(PATIENCE).ok_or_else(busy)?;
+        let mut write = piece.try_write_for(PATIENCE).ok_or_else(busy)?;
         if write.seq < latest {
             let origins = self.origins(db, scope)?;
             let origin_ids: Vec<_> = origins.iter().map(|(id, _)| *id).collect();
@@ -130,9 +162,27 @@ impl Shelves {
 
     /// Drops what was read from a transaction that then failed.
     pub(crate) fn roll_back_to(&self, seq: i64) {
-        let shelves: Vec<_> = self.loaded.lock().values().cloned().collect();
+        let shelves: Vec<_> = self.loaded.lock().values().map(|(shelf, _)| shelf.clone()).collect();
         for shelf in shelves.iter().filter(|shelf| shelf.graph.read_recursive().seq > Some(seq)) {
             *shelf.graph.write() = Synced::default();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_guests_idle_shelf_is_let_go() {
+        let shelves = Shelves::new(Arc::default(), TimeZone::UTC, 0);
+        let scope = |audience| Scope { agent: "main".into(), audience };
+        let [owner, idle, busy] =
+            [Audience::Owner, Audience::Person("chat:1".into()), Audience::Chat("chat:2".into())].map(scope);
+        let held = [&owner, &idle, &busy].map(|scope| Arc::downgrade(&shelves.get(scope)));
+        shelves.release_idle(Timestamp::UNIX_EPOCH);
+        shelves.get(&busy);
+        shelves.release_idle(Timestamp::UNIX_EPOCH + IDLE);
+        assert_eq!(held.map(|shelf| shelf.upgrade().is_some()), [true, false, true]);
     }
 }

@@ -6,6 +6,7 @@ use causeway_core::{
 };
 use jiff::Timestamp;
 use rusqlite::{Row, params};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Sql, Tables, TablesMut, backlog::Stage, json, messages::origin, named, time_at, unreadable};
@@ -54,7 +55,7 @@ fn unpacked<T: DeserializeOwned + Default>(column: Option<String>) -> rusqlite::
 }
 
 /// Without its evidence.
-fn fact(row: &Row) -> rusqlite::Result<Fact> {
+fn fact(row: FactRow) -> rusqlite::Result<Fact> {
     let FactRow {
         id,
         mut statement,
@@ -72,7 +73,7 @@ fn fact(row: &Row) -> rusqlite::Result<Fact> {
         speaker,
         sender,
         project,
-    } = named(row)?;
+    } = row;
     statement.subject = subject_kind.zip(subject).map(|(kind, name)| Subject { kind, name });
     statement.tags = serde_json::from_str(&tags).unwrap_or_default();
     (statement.cues, statement.about) = (unpacked(cues)?, unpacked(about)?);
@@ -124,7 +125,7 @@ impl<S> Tables<'_, S> {
     }
 
     pub fn fact(&self, id: FactId, origins: Option<&[i64]>) -> Result<Option<Fact>> {
-        let found = self.one("SELECT * FROM facts WHERE id = ?", [id.0], fact)?;
+        let found = self.one("SELECT * FROM facts WHERE id = ?", [id.0], |row| fact(named(row)?))?;
         found.map_or(Ok(None), |fact| self.with_evidence(fact, origins))
     }
 
@@ -133,7 +134,31 @@ impl<S> Tables<'_, S> {
         let chosen = origins.map_or("?1 IS NULL".into(), |_| format!("id IN ({OF_ORIGINS})"));
         let sql = format!("SELECT * FROM facts WHERE {chosen} ORDER BY seq");
         self.each(&sql, [origins.map(|origins| json(&origins))], |row| {
-            self.with_evidence(fact(row).sql()?, origins)?.map_or(Ok(()), &mut visit)
+            self.with_evidence(named(row).and_then(fact).sql()?, origins)?.map_or(Ok(()), &mut visit)
+        })
+    }
+
+    /// Visits the facts that rest on none of these origins. For most of a brain that is far quicker than `each_fact`.
+    pub(crate) fn each_fact_but(&self, origins: &[i64], mut visit: impl FnMut(Fact) -> Result<()>) -> Result<()> {
+        let mut evidence = FxHashMap::<i64, Vec<Evidence>>::default();
+        self.each("SELECT fact, time, message FROM evidence", [], |row| {
+            let one = Evidence { time: time_at(row, 1).sql()?, message: MessageId(row.get(2).sql()?) };
+            evidence.entry(row.get(0).sql()?).or_insert_with(|| Vec::with_capacity(1)).push(one);
+            Ok(())
+        })?;
+        let sql = format!(
+            "{OF_ORIGINS} UNION ALL SELECT fact FROM messages CROSS JOIN grounds ON message = id
+            WHERE origin IN (SELECT value FROM json_each(?1))"
+        );
+        self.each(&sql, [json(&origins)], |row| row.get(0).map(|id| _ = evidence.remove(&id)).sql())?;
+        let mut columns = None;
+        self.each("SELECT * FROM facts", [], |row| {
+            let columns = columns.get_or_insert_with(|| serde_rusqlite::columns_from_statement(row.as_ref()));
+            let mut fact =
+                serde_rusqlite::from_row_with_columns(row, columns).map_err(unreadable).and_then(fact).sql()?;
+            fact.evidence = evidence.remove(&fact.id.0).unwrap_or_default();
+            fact.evidence.sort();
+            if fact.evidence.is_empty() { Ok(()) } else { visit(fact) }
         })
     }
 

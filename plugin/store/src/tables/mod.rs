@@ -7,6 +7,7 @@ mod ledger;
 mod log;
 mod messages;
 mod parts;
+mod scans;
 mod summaries;
 mod vetoes;
 
@@ -19,7 +20,8 @@ pub use anchors::KeptAnchor;
 pub use backlog::{Pace, Queued, Stage};
 pub(crate) use log::Act;
 pub use messages::Admission;
-pub use parts::{Changes, IndexedMessage, Scan, StoredVector};
+pub use parts::Changes;
+pub use scans::{MessageRow, PartRow, Scan, VectorRow};
 
 /// A transaction that can read. `S` is what is held in RAM beside the file, if anything is.
 #[derive(Clone, Copy)]

@@ -3,46 +3,16 @@
 use std::ops::Range;
 
 use causeway_core::{
-    Basis, Embedding, Evidence, Fact, FactId, Message, MessageId, Result, Role, UNRECALLED_SOURCE,
-    text::{self, Term},
+    Basis, Embedding, Evidence, Fact, FactId, Message, MessageId, Result, Role, UNRECALLED_SOURCE, text,
 };
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::params;
 
-use super::{Sql, Tables, TablesMut, backlog::Stage, json, time_at, unreadable};
+use super::{Tables, TablesMut, backlog::Stage, time_at};
 
 /// Raising this makes each brain renew its terms.
 const INDEX_VERSION: u32 = 2;
 const INDEXED_AS: &str = "index-version";
-
-/// A message as the in-memory index needs it.
-pub struct IndexedMessage {
-    pub id: MessageId,
-    pub seq: i64,
-    pub origin: i64,
-    pub session: String,
-    pub time: Timestamp,
-    pub role: Role,
-    pub speaker: String,
-    pub trusted: bool,
-    pub asks: bool,
-    /// It is one question and nothing else.
-    pub only_asks: bool,
-    pub parts: Vec<IndexedPart>,
-}
-
-pub struct IndexedPart {
-    pub id: i64,
-    pub range: Range<usize>,
-    pub terms: Vec<Term>,
-    pub vector: Option<StoredVector>,
-}
-
-pub struct StoredVector {
-    pub id: i64,
-    pub readable: f32,
-    pub values: Vec<i8>,
-}
 
 pub struct PendingPart {
     pub id: i64,
@@ -58,55 +28,11 @@ pub struct Changes {
     pub evidence: Vec<(FactId, Evidence)>,
 }
 
-/// How the messages of some origins are found.
-#[derive(Clone, Copy)]
-pub enum Scan {
-    All,
-    ByOrigin,
-    One(MessageId),
-}
-
-/// A message's text is looked at for its first part only, since a long one has many.
-const INDEXED: &str = "SELECT m.id, m.seq, m.origin, m.session, m.time, m.role, m.speaker, m.trusted,
-        iif(p.start = 0, instr(m.text, '?') OR instr(m.text, '？'), 0), p.id, p.start, p.end, p.terms, v.id, v.readable, v.vector,
-        iif(p.start = 0, substr(m.text, -1) IN ('?', '？') AND m.text NOT GLOB '*[.!。！,，]*', 0)
-    FROM messages m CROSS JOIN parts p ON p.message = m.id LEFT JOIN vectors v ON v.part = p.id AND v.model = ?1";
-
 /// The words of a part `p` of a fact `f`. Such a part starts and ends at 0 for its text, and at 1, 2… for its cues.
 const WORDING: &str = "iif(p.start = 0, f.text, f.cues ->> (p.start - 1))";
 
-/// These rows go by position, since a start reads hundreds of thousands of them.
-fn indexed_message(row: &Row) -> rusqlite::Result<IndexedMessage> {
-    Ok(IndexedMessage {
-        id: MessageId(row.get(0)?),
-        seq: row.get(1)?,
-        origin: row.get(2)?,
-        session: row.get(3)?,
-        time: time_at(row, 4)?,
-        role: row.get_ref(5)?.as_str()?.parse().map_err(unreadable)?,
-        speaker: row.get(6)?,
-        trusted: row.get(7)?,
-        asks: row.get(8)?,
-        only_asks: row.get(16)?,
-        parts: Vec::new(),
-    })
-}
-
 fn terms_of(words: &str) -> Vec<u8> {
     text::words(words).iter().flat_map(|word| word.term.0.to_le_bytes()).collect()
-}
-
-fn indexed_part(row: &Row) -> rusqlite::Result<IndexedPart> {
-    let (terms, _) = row.get_ref(12)?.as_blob()?.as_chunks();
-    let vector = match row.get_ref(15)?.as_blob_or_null()? {
-        Some(bytes) => {
-            let values = bytes.iter().map(|byte| byte.cast_signed()).collect();
-            Some(StoredVector { id: row.get(13)?, readable: row.get(14)?, values })
-        }
-        None => None,
-    };
-    let terms = terms.iter().map(|&bytes| Term(u32::from_le_bytes(bytes))).collect();
-    Ok(IndexedPart { id: row.get(9)?, range: row.get(10)?..row.get(11)?, terms, vector })
 }
 
 impl<S> Tables<'_, S> {
@@ -123,35 +49,6 @@ impl<S> Tables<'_, S> {
                 AND NOT EXISTS (SELECT 1 FROM vectors v JOIN token_codes t ON t.vector = v.id WHERE v.part = p.id)
                 AND NOT EXISTS (SELECT 1 FROM backlog WHERE stage = 'embed' AND item = p.id))";
         Ok(self.number(sql, [UNRECALLED_SOURCE])? == 1)
-    }
-
-    /// Visits one message, or all of these origins, with the vectors that this model made.
-    pub(crate) fn each_indexed(
-        &self,
-        origins: &[i64],
-        model: i64,
-        scan: Scan,
-        mut visit: impl FnMut(IndexedMessage),
-    ) -> Result<()> {
-        let (unindexed, rest, only) = match scan {
-            Scan::All => ("+", "?3 IS NULL ORDER BY m.seq", None),
-            Scan::ByOrigin => ("", "?3 IS NULL ORDER BY m.seq, p.id", None),
-            Scan::One(id) => ("+", "m.id = ?3", Some(id.0)),
-        };
-        let sql = format!("{INDEXED} WHERE {unindexed}m.origin IN (SELECT value FROM json_each(?2)) AND {rest}");
-        let mut open: Option<IndexedMessage> = None;
-        self.each(&sql, params![model, json(&origins), only], |row| {
-            let id = MessageId(row.get(0).sql()?);
-            open.take_if(|message| message.id != id).into_iter().for_each(&mut visit);
-            let message = match &mut open {
-                Some(message) => message,
-                None => open.insert(indexed_message(row).sql()?),
-            };
-            message.parts.push(indexed_part(row).sql()?);
-            Ok(())
-        })?;
-        open.into_iter().for_each(visit);
-        Ok(())
     }
 
     /// The newest parts that wait for a vector.

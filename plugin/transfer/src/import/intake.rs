@@ -240,6 +240,10 @@ impl<'a> Intake<'a> {
         while let Some((caller, mut turn)) = turns.next() {
             if !self.skips(Skip::Private, caller.access != Access::Write) {
                 turn.drafts.retain(|draft| !self.is_too_old(draft.time));
+                turn.drafts
+                    .iter()
+                    .filter(|draft| draft.role == Role::User)
+                    .for_each(|draft| self.watcher.prompt(&draft.text));
                 size += turn.drafts.iter().map(|draft| ROW + draft.text.len()).sum::<usize>();
                 batch.push((caller, turn));
             }

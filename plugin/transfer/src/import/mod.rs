@@ -61,6 +61,9 @@ pub trait Watcher {
     /// In bytes of the files on disk.
     fn progress(&self, _done: u64, _total: u64) {}
 
+    /// Each prompt of a host's transcript, as it is read.
+    fn prompt(&self, _words: &str) {}
+
     fn wants_stop(&self) -> bool {
         false
     }

@@ -182,3 +182,25 @@ fn doctor_warns_of_a_thread_that_the_owner_shares_with_a_guest() {
         assert_eq!(problems.contains("telegram:222 shares your session"), is_warned, "{problems}");
     }
 }
+
+#[test]
+fn the_multilingual_model_is_proposed_by_the_history_or_else_the_locale() {
+    let is_proposed = |locale: &str, typed: Option<&str>| {
+        let line = |(n, text): (i64, &str)| {
+            let message = json!({"role": "user", "content": format!("{text} {n}"), "timestamp": 1_770_000_000_000 + n});
+            format!(
+                "{}\n",
+                json!({"type": "message", "id": n.to_string(), "timestamp": "2026-02-02T03:00:00Z", "message": message})
+            )
+        };
+        let header = json!({"type": "session", "version": 3, "id": "s"});
+        let transcript = format!("{header}\n{}", String::from_iter((0..12).zip(typed.into_iter().cycle()).map(line)));
+        let config = format!("{{plugins: {}}}", Home::linked(""));
+        let home = Home::with(&[("openclaw.json", &config), ("agents/main/sessions/s.jsonl", &transcript)]);
+        let said = run(causeway(home.0.path()).arg("setup").env_remove("LANGUAGE").env("LC_ALL", locale));
+        said.contains("--model multilingual")
+    };
+    let (dutch, english) = ("zet morgen de vuilnis buiten", "put the bins out for me");
+    assert_eq!([is_proposed("pl_PL.UTF-8", None), is_proposed("en_GB.UTF-8", None)], [true, false]);
+    assert_eq!([is_proposed("en_GB.UTF-8", Some(dutch)), is_proposed("pl_PL.UTF-8", Some(english))], [true, false]);
+}

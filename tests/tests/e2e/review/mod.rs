@@ -8,6 +8,7 @@ mod forgetting;
 mod jobs;
 mod past;
 mod providers;
+mod reading;
 mod tidying;
 mod verdicts;
 mod writing;

@@ -29,7 +29,7 @@ impl Causeway {
     }
 
     pub fn hook(&self, event: Value) -> Value {
-        json!({"event": event, "ctx": ctx::owner("bench"), "now": self.now})
+        json!({"event": event, "ctx": ctx::owner("bench"), "accepts": ["appendSystemContext"], "now": self.now})
     }
 }
 
