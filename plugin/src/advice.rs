@@ -43,14 +43,20 @@ fn problem(trouble: &Trouble) -> Problem {
             Problem::new("dropped", message, REIMPORT)
         }
         Trouble::RuleOverflow(count) => {
-            let fix = "Raise anchor.ruleChars, pin those that matter most, or forget some.";
-            advice("rule_overflow", format!("{count} standing rules do not fit in their room"), fix)
+            let fix = "Close or unpin some (see /memory rules), or raise anchor.ruleChars.";
+            advice("rule_overflow", format!("{count} rules and pinned facts have no room in every turn"), fix)
         }
         Trouble::Conflicts(count) => advice(
             "conflicts",
             format!("{count} conflicts wait for you"),
             "See /memory conflicts, or `causeway conflicts`.",
         ),
+        Trouble::NoFacts(count) => Problem::new(
+            "no_facts",
+            format!("{count} messages are stored, and no fact has come of them"),
+            "They can still be searched. Facts need a model: see that review is on, and agree to `causeway review past yes`.",
+        ),
+        Trouble::Paused => advice("paused", "memory is off in this chat".into(), "Send /memory on."),
         Trouble::Unreadable(share) => {
             let share = share * 100.0;
             let message = format!(

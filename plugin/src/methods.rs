@@ -70,16 +70,23 @@ methods! { |host, brain, caller, request, now|
     "profile": ProfileOf => Profiles = brain.profile(caller, &request, now);
     "entities": ListEntities => EntityList = brain.entities(caller);
     "conflicts": OpenConflicts => Conflicts = brain.conflicts(caller);
+    "standing": GetStanding => StandingBlock = brain.standing(caller, now);
+    "agenda": GetAgenda => Agenda = brain.agenda(caller, now);
+    "changes": ListChanges => ChangeList = brain.changes(caller, &request);
     "log": Log => LogLines = brain.log(caller, &request);
     "timeline": Browse => Timeline = brain.timeline(caller, &request);
-    "graph": Draw => Drawing = brain.webs(caller, request.id).map(drawn);
+    "graph": Draw => Drawing = brain.webs(caller, &request).map(drawn);
     "status": GetStatus => Report = status(host, caller, now);
 
     "remember": Remember => Remembered = brain.remember(caller, &request, now);
     "correct": Correct => FactList = brain.correct(caller, &request, now);
     "pin": Pin => FactList = brain.pin(caller, &request);
     "resolve": Resolve => FactList = brain.resolve(caller, &request);
-        "merge": MergeEntities => EntityList = brain.merge_entities(caller, &request);
+    "edit": EditFact => FactList = brain.edit(caller, &request, now);
+    "undo": Undo => Change = brain.undo(caller, &request);
+    "pause": Pause => Paused = brain.pause(caller, &request, now);
+    "rename": RenameEntity => EntityList = brain.rename_entity(caller, &request);
+    "merge": MergeEntities => EntityList = brain.merge_entities(caller, &request);
     "part": PartEntity => EntityList = brain.part_entity(caller, &request);
     "forget": Forget => Forgotten = brain.forget(caller, &request, now);
 

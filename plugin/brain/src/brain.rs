@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use causeway_core::{Caller, Config, Error, FactId, Result};
+use causeway_core::{Caller, Config, Error, Result};
 use causeway_dream as dream;
 use causeway_learn as learn;
 use causeway_learn::{Captured, Draft, Turn};
@@ -130,7 +130,12 @@ impl Brain {
         recall::preview(
             &self.engine.finder,
             caller,
-            &Prompt { text: request.prompt, previous: request.previous, ..Prompt::default() },
+            &Prompt {
+                text: request.prompt,
+                previous: request.previous,
+                takes_system: request.standing,
+                ..Prompt::default()
+            },
             now,
         )
     }
@@ -183,8 +188,20 @@ impl Brain {
         recall::timeline(self.store(), caller, request)
     }
 
-    pub fn webs(&self, caller: &Caller, around: Option<FactId>) -> Result<Webs> {
-        recall::webs(self.store(), caller, around)
+    pub fn webs(&self, caller: &Caller, request: &Draw) -> Result<Webs> {
+        recall::webs(self.store(), caller, request)
+    }
+
+    pub fn standing(&self, caller: &Caller, now: Timestamp) -> Result<StandingBlock> {
+        recall::standing_block(self.store(), caller, now)
+    }
+
+    pub fn agenda(&self, caller: &Caller, now: Timestamp) -> Result<Agenda> {
+        recall::agenda(self.store(), caller, now)
+    }
+
+    pub fn changes(&self, caller: &Caller, request: &ListChanges) -> Result<ChangeList> {
+        recall::changes(self.store(), caller, request)
     }
 
     /// The agents that have memory, with one name for a pool.
@@ -210,6 +227,22 @@ impl Brain {
 
     pub fn correct(&self, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
         learn::correct(self.store(), caller, request, now)
+    }
+
+    pub fn edit(&self, caller: &Caller, request: &EditFact, now: Timestamp) -> Result<FactList> {
+        learn::edit(self.store(), caller, request, now)
+    }
+
+    pub fn undo(&self, caller: &Caller, request: &Undo) -> Result<Change> {
+        learn::undo(self.store(), caller, request)
+    }
+
+    pub fn pause(&self, caller: &Caller, request: &Pause, now: Timestamp) -> Result<Paused> {
+        learn::pause(self.store(), caller, request, now)
+    }
+
+    pub fn rename_entity(&self, caller: &Caller, request: &RenameEntity) -> Result<EntityList> {
+        learn::rename_entity(self.store(), caller, request)
     }
 
     pub fn pin(&self, caller: &Caller, request: &Pin) -> Result<FactList> {

@@ -8,7 +8,7 @@ use std::{
 use causeway_core::{Area, Audience, Caller, Config, LEXICON, LIVE_SOURCE, Place, Result, Role, Status, Trouble, text};
 use causeway_dream::{vault_troubles, vitals};
 use causeway_recall::{briefing_troubles, open_conflicts, rules_that_overflow, state_links};
-use causeway_store::{FORMAT, Reader, Stage, WholeReader};
+use causeway_store::{Chat, FORMAT, Reader, Stage, WholeReader};
 use causeway_wire::{Backlog, FileStatus, Report};
 use jiff::Timestamp;
 
@@ -17,6 +17,7 @@ use crate::{engine::Engine, upkeep};
 /// Below this share of readable text, the multilingual model is suggested.
 const READABLE_ENOUGH: f32 = 0.7;
 const ENOUGH_TO_JUDGE: usize = 10;
+const MANY_MESSAGES: usize = 60;
 
 pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result<Report> {
     let (store, embedder) = (&engine.store, &engine.finder.embedder);
@@ -28,6 +29,7 @@ pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result
     store.read_whole(|whole| {
         let reader = &whole.reader(&scope);
         let mut report = counts(reader, now)?;
+        report.troubles.extend(whole.is_paused(&Chat::of(&caller.origin, &caller.session))?.then_some(Trouble::Paused));
         if is_owner {
             let file = of_file(engine, whole, reader, semantic, now)?;
             let unread =
@@ -37,7 +39,9 @@ pub(crate) fn status(engine: &Engine, caller: &Caller, now: Timestamp) -> Result
                 unread.map(Trouble::Unreadable),
                 (file.review.is_used_up && file.backlog.review > 0).then_some(Trouble::ReviewUsedUp),
                 (review.strict && !review.enabled).then_some(Trouble::ReviewOff),
-                unknown_owner(whole, &store.config)?,
+                unknown_owner(&file.strangers),
+                (report.facts == 0 && report.messages >= MANY_MESSAGES && file.backlog.extract == 0)
+                    .then_some(Trouble::NoFacts(report.messages)),
             ];
             let failures = [store.health.troubles(), engine.review.troubles(whole)?, upkeep::troubles(engine, whole)?];
             let of_dreams = [briefing_troubles(reader), vault_troubles(store, whole)?];
@@ -87,13 +91,14 @@ fn of_file(
         backlog: Backlog { embed, extract, review, unreviewed, unsaved: engine.inbox.waiting() },
         review: engine.review.spending(whole, now)?,
         backups: store.backups().len(),
+        strangers: strangers(whole, &store.config)?,
         last_capture: whole.last_said_in(LIVE_SOURCE)?,
         vitals: vitals(store, whole, reader, now)?,
     })
 }
 
-/// One person who talks to the agent, where nobody is named as its owner, is most likely the owner.
-fn unknown_owner(whole: &WholeReader, config: &Config) -> Result<Option<Trouble>> {
+/// Those who chat with the agent directly, if none of them is known as its owner.
+fn strangers(whole: &WholeReader, config: &Config) -> Result<Vec<String>> {
     let direct = whole
         .origins()?
         .into_iter()
@@ -102,9 +107,13 @@ fn unknown_owner(whole: &WholeReader, config: &Config) -> Result<Option<Trouble>
     let (owners, strangers): (Vec<_>, Vec<_>) =
         direct.partition(|origin| config.audience(&origin.place) == Audience::Owner);
     let identities: BTreeSet<_> = strangers.iter().filter_map(|origin| origin.identity()).collect();
-    let channels: BTreeSet<_> = identities.iter().filter_map(|identity| identity.split(':').next()).collect();
-    let is_lone = owners.is_empty() && !identities.is_empty() && identities.len() == channels.len();
-    Ok(is_lone.then(|| Trouble::UnknownOwner(identities.into_iter().collect())))
+    Ok(identities.into_iter().filter(|_| owners.is_empty()).collect())
+}
+
+/// The only one of them on each channel is most likely the owner.
+fn unknown_owner(strangers: &[String]) -> Option<Trouble> {
+    let channels: BTreeSet<_> = strangers.iter().filter_map(|identity| identity.split(':').next()).collect();
+    (!strangers.is_empty() && strangers.len() == channels.len()).then(|| Trouble::UnknownOwner(strangers.to_vec()))
 }
 
 /// How much of the recent text the model could read.

@@ -10,8 +10,9 @@ use std::{
 
 use causeway_core::{Area, MAIN_AGENT, Origin, Result};
 use causeway_dream::dream_if_due;
-use causeway_embed::RUNTIME;
+use causeway_embed::{Background, RUNTIME};
 use causeway_learn::extract_some;
+use causeway_store::Reader;
 use causeway_transfer::import;
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
@@ -63,10 +64,15 @@ impl Worker {
     /// Loads the owner's memory ahead of the first prompt. The check reads the whole file, so it comes after that.
     fn start_up(self: &Arc<Self>) {
         let scope = self.store.config.scope(&Origin::local(MAIN_AGENT));
-        std::thread::scope(|threads| {
-            threads.spawn(|| self.store.read(&scope, |reader| reader.graph().map(drop)));
-            drop(self.store.read(&scope, |reader| reader.index().map(drop).and_then(|()| reader.vectors().map(drop))));
-        });
+        let load = |piece: fn(&Reader) -> Result<()>| {
+            let (store, scope) = (self.store.clone(), scope.clone());
+            Background::start(move || store.read(&scope, piece))
+        };
+        let loads = [
+            load(|reader| reader.graph().map(drop)),
+            load(|reader| reader.index().map(drop).and_then(|()| reader.vectors().map(drop))),
+        ];
+        loads.into_iter().for_each(|load| drop(load.until(Instant::now() + ROUND)));
         self.repeat(|bells| &bells.chores, Some(ROUND), Self::do_chores);
         self.repeat(|bells| &bells.check, None, Self::do_check);
         self.bells.check.notify_one();

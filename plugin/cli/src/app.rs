@@ -29,6 +29,11 @@ impl App {
         Self { json, db, agent, install: OnceLock::new(), host: OnceLock::new() }
     }
 
+    /// The same options, with nothing read or opened yet.
+    pub fn anew(&self) -> Self {
+        Self::new(Options { db: self.db.clone(), agent: self.agent.clone(), json: self.json })
+    }
+
     /// Where OpenClaw keeps its state, and its configuration.
     pub fn install(&self) -> Result<&Install> {
         if let Some(install) = self.install.get() {

@@ -3,9 +3,11 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use causeway_core::{Error, FactId, MessageId, Moment};
-use causeway_wire::Get;
+use causeway::{Host, openclaw::Install};
+use causeway_core::{Error, FactId, Language, MessageId, Moment, day_of};
+use causeway_wire::{Get, History};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::{Timestamp, tz::TimeZone};
 
 use crate::App;
 
@@ -15,6 +17,18 @@ where
     T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS.iter().copied()).try_map(|name| name.parse::<T>())
+}
+
+/// A time in figures, or as people say it, in the user's zone.
+pub fn moment(text: &str) -> Result<Moment, String> {
+    let spoken = || {
+        let zone = Install::find().ok().and_then(|install| {
+            Host::settings(&install.plugin_config().to_string(), install.surroundings()).ok()?.0.zone().ok()
+        });
+        Language::days_named(text, day_of(Timestamp::now(), &zone.unwrap_or_else(TimeZone::system)))
+    };
+    let refusal = || format!("{text:?} is not a time such as yesterday, \"last week\", 2026-03-02 or 2026-03-02T09:30");
+    text.parse().ok().or_else(|| spoken().map(Moment::During)).ok_or_else(refusal)
 }
 
 #[derive(clap::Args)]
@@ -45,16 +59,21 @@ impl Words {
 
 #[derive(clap::Args)]
 pub struct Dates {
-    /// From this time on: 2026, 2026-03, 2026-03-02 or 2026-03-02T09:30
-    #[arg(long, value_name = "DATE")]
+    /// From this time on: yesterday, "last week", 2026, 2026-03, 2026-03-02 or 2026-03-02T09:30
+    #[arg(long, value_name = "DATE", value_parser = moment)]
     pub since: Option<Moment>,
     /// Up to and including this time
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = moment)]
     pub until: Option<Moment>,
 }
 
-/// The fact that an id names. Search mostly shows messages, so that of a message with one fact will do.
+/// The fact that some words or an id name. Search mostly shows messages, so that of a message with one fact will do.
 pub fn fact(app: &App, id: &str) -> Result<FactId> {
+    if !["f-", "m-"].iter().any(|start| id.starts_with(start)) {
+        app.catch_up()?;
+        let found = app.ask(History { query: id.into() })?.facts.into_iter().rfind(|fact| fact.is_current());
+        return Ok(found.ok_or_else(|| Error::NotFound(format!("no fact that holds matches {id:?}")))?.id);
+    }
     let item = app.ask(Get { id: id.into() })?;
     match (item.fact, item.history.as_slice()) {
         (Some(fact), _) => Ok(fact.id),

@@ -43,6 +43,14 @@ impl Origin {
         }
     }
 
+    /// The channel, and the id of the group or of the one person in the chat.
+    pub fn chat(&self) -> Option<(&str, &str)> {
+        match &self.place {
+            Place::Local => None,
+            Place::Direct { channel, sender: id } | Place::Group { channel, chat: id, .. } => Some((channel, id)),
+        }
+    }
+
     /// The sender as `channel:id`.
     pub fn identity(&self) -> Option<String> {
         match &self.place {

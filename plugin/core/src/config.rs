@@ -35,6 +35,10 @@ settings!(Config {
     owners: Option<Vec<String>> = None,
     /// Private groups that share the owner's memory, as channel:chatId.
     owner_chats: Vec<String> = Vec::new(),
+    /// Agents that neither get memory nor add to it.
+    exclude_agents: Vec<String> = Vec::new(),
+    /// Chats that neither get memory nor add to it, as channel:chatId or channel:senderId.
+    exclude_chats: Vec<String> = Vec::new(),
     /// Lists of agents that share one memory. Agents in no list are isolated.
     pools: Vec<Vec<String>> = Vec::new(),
     /// An IANA time zone such as Asia/Shanghai. Default: the host's userTimezone, then the system's.
@@ -215,6 +219,11 @@ impl Config {
             }
             _ => Audience::Owner,
         }
+    }
+
+    pub fn excludes(&self, origin: &Origin) -> bool {
+        self.exclude_agents.iter().any(|agent| agent.trim().eq_ignore_ascii_case(&origin.agent))
+            || origin.chat().is_some_and(|(channel, chat)| lists(&self.exclude_chats, channel, chat))
     }
 
     pub fn scope(&self, origin: &Origin) -> Scope {

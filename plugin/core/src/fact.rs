@@ -269,7 +269,9 @@ impl Fact {
     /// The day on which someone said that it was over.
     pub fn closed_on(&self, zone: &TimeZone) -> Option<Date> {
         let closed =
-            self.grounds.closed.as_ref().filter(|closed| closed.by.is_some() && self.status == Status::Superseded);
+            self.grounds.closed.as_ref().filter(|closed| {
+                (closed.by.is_some() || closed.how != Ending::Ended) && self.status == Status::Superseded
+            });
         closed.map(|closed| day_of(closed.time, zone))
     }
 

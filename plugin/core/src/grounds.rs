@@ -34,7 +34,7 @@ pub struct Closure {
     #[serde(rename = "as")]
     pub how: Ending,
     pub time: Timestamp,
-    /// None if its date passed, and nobody said so.
+    /// None if its date passed, or the user closed it by hand.
     pub by: Option<Quote>,
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     entity::Mention,
-    fact::{Fact, Link, Relation, Statement, Status, Verdict},
+    fact::{Fact, Kind, Link, Relation, Statement, Status, Verdict},
     grounds::Closure,
     id::{EntityId, FactId, MessageId},
     named_enum,
@@ -84,6 +84,15 @@ pub enum Operation {
         fact: FactId,
         pinned: bool,
     },
+    /// The user gives a fact another kind or weight, or ends it. No model changes those again.
+    Edit {
+        fact: FactId,
+        kind: Option<Kind>,
+        weight: Option<u8>,
+        closure: Option<Closure>,
+    },
+    /// Takes back what one operation did, given its lines of the log.
+    Undo(Vec<Logged>),
     /// Settles a conflict for one side, or for both.
     Resolve {
         keep: FactId,
@@ -142,6 +151,11 @@ pub enum Effect {
         verdict: Verdict,
     },
     Reworded,
+    /// With the kind and weight that it had before.
+    Regraded {
+        kind: Kind,
+        weight: Option<u8>,
+    },
     Repeated,
     /// In some other field, such as its quote or its date.
     Changed,
@@ -164,6 +178,20 @@ impl Effect {
         }
     }
 
+    /// The status that it left the fact with, if it set one.
+    pub fn status(self) -> Option<Status> {
+        match self {
+            Self::Added { status } | Self::Became { status, .. } => Some(status),
+            _ => None,
+        }
+    }
+
+    /// Whether a fact came to be believed by it, for the first time.
+    pub fn is_entry(self) -> bool {
+        let is_new = matches!(self, Self::Added { .. } | Self::Became { was: Status::Candidate, .. });
+        is_new && matches!(self.status(), Some(Status::Current | Status::Superseded))
+    }
+
     /// How a fact differs from what it was.
     pub fn between(old: Option<&Fact>, new: &Fact) -> Vec<Self> {
         let status = match old {
@@ -177,6 +205,8 @@ impl Effect {
                 .filter(|_| old.and_then(|old| old.verdict) != new.verdict)
                 .map(|verdict| Self::Judged { verdict }),
             old.filter(|old| old.text != new.text).map(|_| Self::Reworded),
+            old.filter(|old| (old.kind, old.weight) != (new.kind, new.weight))
+                .map(|old| Self::Regraded { kind: old.kind, weight: old.weight }),
             old.filter(|old| old.evidence.len() < new.evidence.len()).map(|_| Self::Repeated),
         ];
         let mut effects = Vec::from_iter(effects.into_iter().flatten());

@@ -17,6 +17,10 @@ pub enum Trouble {
     /// This many standing rules do not fit in their room.
     RuleOverflow(usize),
     Conflicts(usize),
+    /// So many messages have given no fact.
+    NoFacts(usize),
+    /// Memory is off in the chat that asks.
+    Paused,
     /// The embedding model can read only this share of the user's text.
     Unreadable(f32),
     ReviewUsedUp,

@@ -1,11 +1,13 @@
-//! What a user does to entities by hand: merge two, or part one.
+//! What a user does to entities by hand: merge two, part one, or rename one.
 
-use causeway_core::{Author, Caller, EntityId, Error, FactId, Operation, Result, digest, folded};
+use causeway_core::{Author, Caller, EntityId, Error, FactId, Operation, Result, digest, folded, text};
 use causeway_recall::entity_list;
 use causeway_store::{Entity, Graph, Lookup, Store, Writer};
-use causeway_wire::{EntityList, MergeEntities, PartEntity};
+use causeway_wire::{EntityList, MergeEntities, PartEntity, RenameEntity};
 
 use crate::reconcile::reconcile;
+
+const LONGEST_NAME: usize = 80;
 
 /// By its id, its name or an alias.
 fn named(graph: &Graph, name: &str) -> Result<Entity> {
@@ -43,6 +45,29 @@ pub fn merge_entities(store: &Store, caller: &Caller, request: &MergeEntities) -
             return Err(Error::Invalid(format!("{:?} and {:?} are one already", request.name, request.into)));
         }
         merge(writer, Author::User, from.id, to.id).map(|()| vec![to.id])
+    })
+}
+
+/// Its old names stay as aliases.
+pub fn rename_entity(store: &Store, caller: &Caller, request: &RenameEntity) -> Result<EntityList> {
+    let name = text::one_line(&text::mask(&request.to));
+    if name.is_empty() || text::width(&name) > LONGEST_NAME {
+        return Err(Error::Invalid(format!("to: a name has 1 to {LONGEST_NAME} characters")));
+    }
+    edit(store, caller, |writer| {
+        let graph = writer.graph()?;
+        let id = named(&graph, &request.name)?.id;
+        if graph.entities.find(&name).is_some_and(|other| other.id != id && folded(&other.name) == folded(&name)) {
+            return Err(Error::Invalid(format!("another is known as {name:?}; merge the two if they are one")));
+        }
+        let facts = facts_of(&graph, id);
+        drop(graph);
+        reconcile(
+            writer,
+            Author::User,
+            Operation::Regroup { facts, from: id, to: id, name: Some(name), is_name_alone: false },
+        )?;
+        Ok(vec![id])
     })
 }
 

@@ -1,13 +1,13 @@
-//! What a user does to facts by hand: remember, correct, pin and resolve.
+//! What a user does to facts by hand: remember, correct, edit, pin, resolve and undo.
 
 use causeway_core::{
-    Author, Basis, Caller, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement,
+    Author, Basis, Caller, Closure, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement,
     TOLD_SOURCE, day_of,
     text::{self, normal_key},
 };
-use causeway_recall::present_all;
+use causeway_recall::{each_change, present_all};
 use causeway_store::{Admission, Pace, Reader, Store, Writer};
-use causeway_wire::{Correct, FactList, Pin, Remember, Remembered, Resolve, Vouch};
+use causeway_wire::{Change, Correct, EditFact, FactList, Pin, Remember, Remembered, Resolve, Undo, Vouch};
 use jiff::Timestamp;
 
 use crate::{
@@ -165,4 +165,42 @@ pub fn pin(store: &Store, caller: &Caller, request: &Pin) -> Result<FactList> {
 
 pub fn resolve(store: &Store, caller: &Caller, &Resolve { keep, both }: &Resolve) -> Result<FactList> {
     edit_facts(store, caller, |writer| reconcile(writer, Author::User, Operation::Resolve { keep, both }))
+}
+
+pub fn edit(store: &Store, caller: &Caller, request: &EditFact, now: Timestamp) -> Result<FactList> {
+    let &EditFact { id, kind, weight, close } = request;
+    if weight.is_some_and(|weight| !(1..=3).contains(&weight)) {
+        return Err(Error::Invalid("weight: it is 1 for a detail, 2 if it lasts, or 3 for every turn".into()));
+    } else if kind.is_none() && weight.is_none() && close.is_none() {
+        return Err(Error::Invalid("give a kind, a weight, or a way to close it".into()));
+    }
+    let (kind, closure) =
+        (kind.map(Kind::try_from).transpose()?, close.map(|how| Closure { how, time: now, by: None }));
+    edit_facts(store, caller, |writer| {
+        if !writer.graph()?.require(id)?.is_current() {
+            return Err(Error::Invalid("that fact no longer holds".into()));
+        }
+        reconcile(writer, Author::User, Operation::Edit { fact: id, kind, weight, closure })
+    })
+}
+
+/// Returns the change as it was.
+pub fn undo(store: &Store, caller: &Caller, &Undo { number }: &Undo) -> Result<Change> {
+    let undone = store.write(&caller.writes(&store.config)?, |writer| {
+        let mut found = None;
+        each_change(writer, |change, lines| {
+            let goes_on = number.map_or(!change.can_undo, |number| change.number > number);
+            found = (!goes_on && number.is_none_or(|number| change.number == number)).then(|| (change, lines.to_vec()));
+            goes_on
+        })?;
+        let (change, lines) = found.ok_or_else(|| Error::NotFound("there is no such change to take back".into()))?;
+        if !change.can_undo {
+            return Err(Error::Invalid(
+                "that change was taken back already, or a later one must be taken back first".into(),
+            ));
+        }
+        reconcile(writer, Author::User, Operation::Undo(lines)).map(|_| change)
+    });
+    store.wake();
+    undone
 }

@@ -10,7 +10,7 @@ const COMMANDS = {
   recall: "Search long-term memory",
   forget: "Erase something from long-term memory",
   why: "Explain why something happened",
-  memory: "Show the last recall, the status, or conflicts",
+  memory: "See what is remembered and what changed, put it right, or pause memory",
 };
 
 const SHARED_CHAT = /(?:^|:)(?:group|channel|chat|room):(.+)/;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Fact, Kind, Language, Period, Relation, Status, Tense, text};
+use causeway_core::{Fact, Kind, Language, Period, Relation, Status, Tense, day_of, text};
 use causeway_store::{Graph, Lookup};
-use jiff::civil::Date;
+use jiff::{ToSpan, civil::Date, tz::TimeZone};
 
 /// Of each list, the newest.
 const MOST_FLAGGED: usize = 30;
@@ -30,11 +30,17 @@ pub fn overdue(graph: &Graph, today: Date) -> impl Iterator<Item = &Arc<Fact>> {
 }
 
 /// What falls in some days, with its date there, soonest first. A birthday falls in every year.
-pub fn agenda(graph: &Graph, days: Period) -> Vec<(Period, &Arc<Fact>)> {
+pub fn agenda<'a>(graph: &'a Graph, days: Period, zone: &TimeZone) -> Vec<(Period, &'a Arc<Fact>)> {
     let next_yearly = |fact: &Fact| {
-        let said = || Some(Language::of(&fact.text).date(&text::simplified(&fact.text), days.first, Tense::Future)?.0);
-        let day = said().into_iter().chain(fact.when).find(|when| when.first == when.last)?.first;
-        let in_year = |year| day.with().year(year).build().ok().filter(|&day| day >= days.first);
+        let said = || {
+            Some(
+                Language::of(&fact.text)
+                    .date(&text::simplified(&fact.text), day_of(fact.said(), zone), Tense::Future)?
+                    .0,
+            )
+        };
+        let day = fact.when.into_iter().chain(said()).find(|when| when.first == when.last)?.first;
+        let in_year = |year: i16| day.checked_add((year - day.year()).years()).ok().filter(|&day| day >= days.first);
         in_year(days.first.year()).or_else(|| in_year(days.first.year() + 1)).map(Period::day)
     };
     let date = |fact: &Fact| {

@@ -7,7 +7,7 @@ use std::{
 
 use causeway_core::{Caller, Fact, FactId, Link, Message, Relation, Result, Role, text};
 use causeway_store::{Graph, Lookup, Store};
-use causeway_wire::{Browse, FactRecord, Said, Timeline, Web, Webs};
+use causeway_wire::{Browse, Draw, FactRecord, Said, Timeline, Web, Webs};
 use jiff::Timestamp;
 
 use crate::{
@@ -34,7 +34,9 @@ pub fn timeline(store: &Store, caller: &Caller, browse: &Browse) -> Result<Timel
     store.read(&caller.reads(&store.config)?, |reader| {
         let (mut messages, mut seen) = (Vec::new(), 0);
         reader.each_message_between(Timestamp::MIN..=until, |message| {
-            if !matches!(message.role, Role::Tool | Role::Observer) {
+            if !matches!(message.role, Role::Tool | Role::Observer)
+                && browse.session.as_ref().is_none_or(|session| *session == message.session)
+            {
                 seen += 1;
                 messages.extend((seen > browse.skip).then_some(message));
             }
@@ -51,7 +53,7 @@ pub fn timeline(store: &Store, caller: &Caller, browse: &Browse) -> Result<Timel
 }
 
 /// The web around one fact, nearest facts first, or else the latest webs.
-pub fn webs(store: &Store, caller: &Caller, around: Option<FactId>) -> Result<Webs> {
+pub fn webs(store: &Store, caller: &Caller, &Draw { id: around, skip }: &Draw) -> Result<Webs> {
     store.read(&caller.reads(&store.config)?, |reader| {
         let graph = reader.graph()?;
         let of_states = state_links(reader)?;
@@ -75,14 +77,24 @@ pub fn webs(store: &Store, caller: &Caller, around: Option<FactId>) -> Result<We
             fact.is_committed() && (neighbours(&graph, fact.id).next().is_some() || stated.contains(&fact.id))
         });
         starts.sort_by_key(|fact| std::cmp::Reverse((fact.said(), fact.id)));
-        let (mut seen, mut room, mut found) = (BTreeSet::new(), MOST_NODES, Webs { webs: Vec::new(), more: 0 });
+        let (mut seen, mut room, mut found) =
+            (BTreeSet::new(), MOST_NODES, Webs { webs: Vec::new(), more: 0, next: None });
+        let mut passed = 0;
         for start in &starts {
             let (mut facts, mut open) = (Vec::new(), VecDeque::from_iter(seen.insert(start.id).then_some(start)));
             while let Some(fact) = open.pop_front() {
                 open.extend(neighbours(&graph, fact.id).map(|(_, other)| other).filter(|other| seen.insert(other.id)));
                 facts.push(fact);
             }
-            let shown = if room < 2 { 0 } else { facts.len().min(room) };
+            passed += usize::from(!facts.is_empty());
+            if facts.is_empty() || passed <= skip {
+                continue;
+            }
+            // Only a web that no page could hold is cut.
+            if facts.len() > room && !found.webs.is_empty() {
+                found.next.get_or_insert(passed - 1);
+            }
+            let shown = if found.next.is_some() { 0 } else { facts.len().min(room) };
             found.more += facts.drain(shown..).count();
             room -= shown;
             let ids: BTreeSet<_> = facts.iter().map(|fact| fact.id).collect();

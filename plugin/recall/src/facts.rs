@@ -6,23 +6,25 @@ use std::{
 };
 
 use causeway_core::{
-    COMPLETED, Caller, Ending, Error, Fact, FactId, Importance, Kind, LIVE_SOURCE, Logged, Relation, Result, Role,
-    StateChange, Status, Subject, SubjectKind, USER, between, day_of, folded, text::normal_key,
+    COMPLETED, Caller, Ending, Error, Fact, FactId, Importance, Kind, LIVE_SOURCE, Logged, Period, Relation, Result,
+    Role, StateChange, Status, Subject, SubjectKind, USER, between, day_of, folded, text::normal_key,
 };
 use causeway_store::{Graph, Lookup, Reader, Store};
 use causeway_wire::{
-    Conflict, Conflicts, FactList, FactRecord, Facts, Item, LinkRecord, List, Log, LogLine, LogLines, Profile,
-    Profiles, RecordKind,
+    Agenda, AgendaItem, Conflict, Conflicts, FactList, FactRecord, Facts, Item, LinkRecord, List, Log, LogLine,
+    LogLines, Profile, Profiles, RecordKind,
 };
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
 use crate::{
+    attention,
     finder::Finder,
     present::{concerns, derived, is_about, present, present_all, record, with_sources},
     search::fact_meant,
     states::{state_links, states_behind},
 };
 
+const MOST_ON_AGENDA: usize = 500;
 const USUAL_LINES: usize = 100;
 const MOST_LINES: usize = 10_000;
 
@@ -188,6 +190,24 @@ pub fn profile(store: &Store, caller: &Caller, subject: Option<&str>, now: Times
             }
         }
         Ok(Profiles { profiles: profiles.into_values().collect() })
+    })
+}
+
+pub fn agenda(store: &Store, caller: &Caller, now: Timestamp) -> Result<Agenda> {
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let (graph, today) = (reader.graph()?, day_of(now, reader.zone));
+        let coming = attention::agenda(&graph, Period { first: today, last: Date::MAX }, reader.zone);
+        let listed = BTreeSet::from_iter(coming.iter().map(|(_, fact)| fact.id));
+        let mut open: Vec<_> = graph
+            .current(Kind::Commitment)
+            .rev()
+            .filter(|fact| fact.holds_on(today) && !listed.contains(&fact.id))
+            .collect();
+        open.sort_by_key(|fact| std::cmp::Reverse(fact.when.map(|due| due.last)));
+        let all =
+            coming.into_iter().map(|(on, fact)| (Some(on), fact)).chain(open.into_iter().map(|fact| (fact.when, fact)));
+        let items = all.take(MOST_ON_AGENDA).map(|(on, fact)| Ok(AgendaItem { on, fact: present(reader, fact)? }));
+        Ok(Agenda { items: items.collect::<Result<_>>()? })
     })
 }
 

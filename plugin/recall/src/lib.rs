@@ -6,6 +6,7 @@ mod anchor;
 mod attention;
 mod briefing;
 mod browse;
+mod changes;
 mod entities;
 mod escape;
 mod eval;
@@ -22,14 +23,17 @@ mod think;
 mod weights;
 mod why;
 
-pub use anchor::{Anchors, Conversation, PastPrompt, Prompt, Recalled, Replayed, preview, rules_that_overflow};
+pub use anchor::{
+    Anchors, Conversation, PastPrompt, Prompt, Recalled, Replayed, preview, rules_that_overflow, standing_block,
+};
 pub use attention::{overdue, stale, thread_ends};
 pub use briefing::{briefing, briefing_sections, briefing_troubles, choose_briefing, user_language};
 pub use browse::{timeline, webs};
+pub use changes::{changes, each_change};
 pub use entities::{entities, entity_list};
 pub use escape::escape;
 pub use eval::eval;
-pub use facts::{conflicts, facts, get, history, log, open_conflicts, profile};
+pub use facts::{agenda, conflicts, facts, get, history, log, open_conflicts, profile};
 pub use finder::Finder;
 pub use present::{present_all, record};
 pub use search::{facts_near, search};

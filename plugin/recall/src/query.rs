@@ -21,8 +21,8 @@ pub struct QueryTerm {
     pub term: Term,
     pub form: Form,
     pub word: String,
-    /// It is part of the date that the prompt names.
-    pub is_date: bool,
+    /// It is part of the date that the prompt names, or of a question word.
+    pub is_aside: bool,
     /// It names one thing and no other, as a ticket's number or an error's type does.
     pub identifies: bool,
     /// How often the prompt has it.
@@ -161,7 +161,11 @@ impl Query {
         let date = language
             .span(&plain, today, if looks_ahead { Tense::Future } else { Tense::Past })
             .filter(|_| is_request || !cues.statement.is_match(&plain));
-        let date_terms = date.as_ref().map(|(_, range)| text::words(&plain[range.clone()])).unwrap_or_default();
+        let asides = date
+            .iter()
+            .map(|(_, range)| &plain[range.clone()])
+            .chain(cues.question.find_iter(&plain).map(|found| found.as_str()));
+        let aside_terms: Vec<_> = asides.flat_map(text::words).collect();
 
         let empty =
             [&cues.recap, &cues.hollow].into_iter().flat_map(|cue| cue.find_iter(&plain)).map(|found| found.range());
@@ -173,6 +177,10 @@ impl Query {
         let subject: BTreeSet<_> =
             text::words(&plain).into_iter().filter(names_subject).map(|word| word.term).collect();
 
+        // "The upcoming features of Rust" are not on the user's calendar.
+        let listing = listing.filter(|&listing| {
+            listing != Listing::Upcoming || subject.len() <= 1 || cues.first_person.is_match(&plain)
+        });
         let is_recap = date.is_some() && is_request && (subject.is_empty() || listing == Some(Listing::Latest));
 
         let (words, mut counts) = (text::words(prompt), BTreeMap::new());
@@ -180,7 +188,7 @@ impl Query {
         let term = |word: text::Word| {
             Some(QueryTerm {
                 count: counts.remove(&word.term)?,
-                is_date: word.form != Form::Identifier && date_terms.iter().any(|other| other.term == word.term),
+                is_aside: word.form != Form::Identifier && aside_terms.iter().any(|other| other.term == word.term),
                 identifies: word.form == Form::Identifier || is_camel_case(&prompt[word.range.clone()]),
                 term: word.term,
                 form: word.form,
@@ -218,7 +226,7 @@ impl Query {
             for text::Word { term, form, range } in text::words(name) {
                 if self.terms.iter().all(|known| known.term != term) {
                     let word = name[range].to_owned();
-                    self.terms.push(QueryTerm { term, form, word, is_date: false, identifies: false, count: 1 });
+                    self.terms.push(QueryTerm { term, form, word, is_aside: false, identifies: false, count: 1 });
                 }
             }
         }
@@ -239,8 +247,8 @@ impl Query {
         text
     }
 
-    /// Its single words, apart from the date.
+    /// Its single words, apart from those asides.
     pub fn gist(&self) -> BTreeSet<Term> {
-        self.terms.iter().filter(|term| term.form == Form::Single && !term.is_date).map(|term| term.term).collect()
+        self.terms.iter().filter(|term| term.form == Form::Single && !term.is_aside).map(|term| term.term).collect()
     }
 }

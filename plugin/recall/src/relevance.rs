@@ -51,6 +51,11 @@ impl Ranked {
         self.coverage.share >= 0.3 || self.closeness >= 0.45
     }
 
+    /// Whether it is more like the query than any text is like nonsense.
+    pub fn is_match(&self) -> bool {
+        self.coverage.terms > 0 || self.closeness >= 0.3 || self.signals[Signal::Time] > 0.0
+    }
+
     /// Whether the message bears on the query by itself, and not only by its company.
     pub fn has_ground(&self) -> bool {
         let is_pointed_at =
@@ -94,9 +99,17 @@ impl Ranking {
     pub fn admitted(&self, query: &Query) -> Vec<Admitted<'_>> {
         let surpluses: Vec<_> = self.hits.iter().map(|hit| self.surplus(query, hit)).collect();
         let best = surpluses.iter().take(EXAMINED).copied().fold(0.0, f32::max);
-        let top = self.hits.first().map_or(1.0, |hit| hit.signals.total().max(1.0));
-        let loan =
-            |hit: &Ranked| tune("LENT", LENT) * best * (hit.signals.total() / top).max(0.0).powf(tune("POWER", 2.0));
+        // All that was said in a period has the same share of its score from that.
+        let merit = |hit: &Ranked| hit.signals.total() - tune("UNTIME", 1.0) * hit.signals[Signal::Time];
+        let top = self.hits.iter().take(EXAMINED).map(merit).fold(1.0, f32::max);
+        let is_timed = query.is_question && self.hits.first().is_some_and(|hit| hit.signals[Signal::Time] > 0.0);
+        let is_outside = |hit: &Ranked| is_timed && hit.signals[Signal::Time] == 0.0;
+        let loan = |hit: &Ranked| {
+            (1.0 - tune("OUT", 1.0) * f32::from(is_outside(hit)))
+                * tune("LENT", LENT)
+                * best
+                * (merit(hit) / top).max(0.0).powf(tune("POWER", 2.0))
+        };
         // What a sure hit leads to, such as its cause, needs no likeness to the prompt.
         let passes = |&(hit, surplus): &(&Ranked, f32)| {
             surplus + loan(hit) >= 0.0 || (best > 0.0 && hit.signals[Signal::Links] > 0.0)

@@ -91,6 +91,7 @@ pub fn search(finder: &Finder, caller: &Caller, search: &Search, now: Timestamp)
             Options { limit, has_facts_apart: false, admits: &admits, without: &search.without, fusion: search.fusion };
         let ranking = rank(reader, &query, meaning.as_ref(), &options)?;
         let grounded = ranking.hits.iter().rposition(Ranked::has_ground).map_or(0, |last| last + 1);
+        let grounded = if search.needs_match && !ranking.hits.iter().any(Ranked::is_match) { 0 } else { grounded };
         let mut hits: Vec<Hit> = Vec::new();
         for ranked in ranking.hits[..grounded].iter().filter(|hit| !search.is_strict || hit.is_named()) {
             let Some(message) = reader.message(ranked.id)? else { continue };
@@ -125,6 +126,7 @@ fn fact_hit(FactView { fact, time, sources }: FactView) -> Hit {
         quotes: fact.written_quotes(),
         id: fact.id.to_string(),
         kind: HitKind::Fact,
+        fact_kind: Some(fact.statement.kind),
         text: fact.statement.text,
         time,
         sources,
@@ -196,6 +198,7 @@ fn hits_of(reader: &Reader, filter: &Filter, query: &Query, ranked: &Ranked, mes
             quotes: Vec::new(),
             id: message.id.to_string(),
             kind: HitKind::Message,
+            fact_kind: None,
             text: part.unwrap_or(&message.text).to_owned(),
             time: message.time,
             sources: vec![message.given_id()],

@@ -117,10 +117,10 @@ impl Words {
         let size = index.size as f32;
         let weigh = |term: &QueryTerm| {
             let holders = index.postings(term.term).chunk_by(|one, next| one == next).count() as f32;
-            let is_aside = term.is_date || names.contains(&term.term);
+            let is_minor = term.is_aside || names.contains(&term.term);
             let rarity = (1.0 + (size - holders + 0.5) / (holders + 0.5)).ln();
             let rarity = rarity * if term.form == Form::Pair { weights::PAIR } else { 1.0 };
-            (term.term, rarity * if is_aside { weights::ASIDE } else { (term.count.min(MOST_REPEATS) as f32).sqrt() })
+            (term.term, rarity * if is_minor { weights::ASIDE } else { (term.count.min(MOST_REPEATS) as f32).sqrt() })
         };
         let weights: FxHashMap<Term, f32> = query.terms.iter().map(weigh).collect();
         let mut terms: Vec<_> = weights.iter().filter(|(term, _)| !index.postings(**term).is_empty()).collect();
@@ -149,7 +149,7 @@ impl Words {
             (0.0, best_weight / 8.0),
         );
         let is_known = |term: &&QueryTerm| !index.postings(term.term).is_empty();
-        let telling = query.terms.iter().filter(|term| !term.is_date).take(4 * MOST_TERMS);
+        let telling = query.terms.iter().filter(|term| !term.is_aside).take(4 * MOST_TERMS);
         // A pair that nothing has is most often an accident of where two words meet.
         let counted = telling.clone().filter(|term| term.form != Form::Pair || is_known(term));
         let total = counted.map(|term| weights[&term.term]).sum::<f32>().max(f32::MIN_POSITIVE);

@@ -28,7 +28,11 @@ pub(super) const METHODS: &[(&str, Handler)] = &[
 /// their turn runs, so at any other time there is no answer.
 fn in_turn<R: DeserializeOwned, T: Default>(call: &Call, answer: fn(Asker, R) -> Result<T, Fault>) -> Result<T, Fault> {
     let request = call.parse()?;
-    call.host.sessions.running(&call.ctx, |_| ()).map_or(Ok(T::default()), |()| answer(call.asker(), request))
+    call.host
+        .sessions
+        .running(&call.ctx, |_| ())
+        .filter(|()| !call.asker().is_paused())
+        .map_or(Ok(T::default()), |()| answer(call.asker(), request))
 }
 
 /// How far a run may change memory with these words.
@@ -49,6 +53,7 @@ fn trust(run: &Run, words: &str) -> Trust {
         run: Some(run.ctx.run_id.clone()).filter(|run| !run.is_empty()),
         opaque: (run.is_tainted || run.has_own_tools) && !is_worded_by(words, &run.said),
         may_erase: !run.is_tainted || asks_to_forget(&run.said),
+        may_change: !run.is_tainted,
     }
 }
 
@@ -62,7 +67,14 @@ fn tool(call: &Call) -> Result<Value, Fault> {
     }
     let Request { name, arguments } = call.parse()?;
     let words = Vec::from_iter(arguments.values().filter_map(Value::as_str)).join(" ");
-    let unwatched = Trust { vouch: Ok(Vouch::Agent), run: None, said: String::new(), opaque: false, may_erase: true };
+    let unwatched = Trust {
+        vouch: Ok(Vouch::Agent),
+        run: None,
+        said: String::new(),
+        opaque: false,
+        may_erase: true,
+        may_change: true,
+    };
     let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or(unwatched);
     call.host.sessions.update(&call.ctx, |run| {
         run.has_read_memory = true;

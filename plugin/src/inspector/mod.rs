@@ -6,7 +6,10 @@
 use std::collections::BTreeMap;
 
 use causeway_core::{Caller, Error, day_of, text};
-use causeway_wire::{Browse, Correct, Draw, Forget, Get, GetStatus, OpenConflicts, Pin, Preview, Resolve, Search, Why};
+use causeway_wire::{
+    Browse, Correct, Draw, EditFact, Facts, Forget, Get, GetAgenda, GetStanding, GetStatus, ListChanges, ListEntities,
+    MergeEntities, OpenConflicts, Pin, Preview, Remember, RenameEntity, Resolve, Search, Undo, Why,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -17,16 +20,20 @@ use crate::{
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = concat!(
+    include_str!("page/chinese.js"),
     include_str!("page/dom.js"),
     include_str!("page/cards.js"),
     include_str!("page/changes.js"),
     include_str!("page/graph.js"),
     include_str!("page/item.js"),
     include_str!("page/health.js"),
+    include_str!("page/known.js"),
     include_str!("page/views.js"),
     include_str!("page/main.js"),
 );
 const HITS: usize = 30;
+const CHANGES: usize = 100;
+const FACTS: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -129,7 +136,19 @@ impl Visit<'_> {
             Some("forget") => self.ask::<Forget>(posted(body)?),
             Some("pin") => self.ask::<Pin>(posted(body)?),
             Some("resolve") => self.ask::<Resolve>(posted(body)?),
-            _ => Err(invalid("do: it is not one of correct, forget, pin, resolve")),
+            Some("remember") => self.ask::<Remember>(posted(body)?),
+            Some("edit") => self.ask::<EditFact>(posted(body)?),
+            Some("undo") => self.ask::<Undo>(posted(body)?),
+            Some("merge") => self.ask::<MergeEntities>(posted(body)?),
+            Some("rename") => self.ask::<RenameEntity>(posted(body)?),
+            // What is typed travels in a body where it can, so that the browser's history does not keep it.
+            Some("view") => {
+                let mut query: BTreeMap<String, String> = posted(body)?;
+                query.retain(|_, value| !value.trim().is_empty());
+                let view = query.get("view").cloned().unwrap_or_default();
+                Visit { query, ..*self }.content(&view)
+            }
+            _ => Err(invalid("do: it is not a change that the page makes")),
         }
     }
 
@@ -138,20 +157,55 @@ impl Visit<'_> {
         self.query.get(name).map(|value| value.parse().map_err(|error| invalid(format!("{name}: {error}")))).transpose()
     }
 
+    /// The name of the entity whose id is in the address. Names stay out of addresses too.
+    fn entity(&self) -> Result<Option<String>, Fault> {
+        let id = self.given("id")?;
+        let found = self.asker.ask(ListEntities {})?.entities.into_iter().find(|entity| Some(entity.id) == id);
+        found
+            .map(|entity| Some(entity.name))
+            .ok_or_else(|| Fault::new(Code::NotFound, "nobody and nothing has this id"))
+    }
+
     /// What a view shows. Null while it waits for something to be typed.
     fn content(&self, view: &str) -> Result<Value, Fault> {
+        let skip = self.given::<u32>("skip")?.unwrap_or(0) as usize;
         match (view, self.given("q")?) {
+            ("known", _) => {
+                let status = self.asker.ask(GetStatus {})?;
+                Ok(json!({
+                    "standing": self.ask(GetStanding {})?,
+                    "agenda": self.ask(GetAgenda {})?["items"],
+                    "entities": self.ask(ListEntities {})?["entities"],
+                    "changes": self.ask(ListChanges { limit: Some(3) })?["changes"],
+                    "strangers": status.whole.map(|whole| whole.strangers),
+                }))
+            }
+            ("people", _) => self.ask(ListEntities {}),
+            ("about", _) => {
+                let name = self.entity()?;
+                Ok(
+                    json!({"name": name, "facts": self.ask(Facts { subject: name.clone(), limit: Some(FACTS), ..Facts::default() })?["facts"]}),
+                )
+            }
+            ("changes", _) => self.ask(ListChanges { limit: Some(CHANGES) }),
             ("search" | "prompt", None) => Ok(Value::Null),
             ("search", Some(query)) => {
                 let (kind, as_of) = (self.given("kind")?, self.given("asOf")?);
-                self.ask(Search { query, kind, as_of, limit: Some(HITS), explain: true, ..Search::default() })
+                self.ask(Search {
+                    query,
+                    kind,
+                    as_of,
+                    limit: Some(HITS),
+                    explain: true,
+                    needs_match: true,
+                    ..Search::default()
+                })
             }
-            ("prompt", Some(prompt)) => self.ask(Preview { prompt, previous: None }),
+            ("prompt", Some(prompt)) => self.ask(Preview { prompt, previous: None, standing: true }),
             ("timeline", _) => {
-                let skip = self.given::<u32>("skip")?.unwrap_or(0) as usize;
-                self.ask(Browse { until: self.given("until")?, skip, limit: None })
+                self.ask(Browse { until: self.given("until")?, session: self.given("session")?, skip, limit: None })
             }
-            ("graph", _) => self.ask(Draw { id: self.given("id")? }),
+            ("graph", _) => self.ask(Draw { id: self.given("id")?, skip }),
             ("conflicts", _) => self.ask(OpenConflicts {}),
             ("health", _) => self.ask(GetStatus {}),
             ("item", _) => {
@@ -160,7 +214,7 @@ impl Visit<'_> {
                 let mut content = reply(&item)?;
                 if let Some(fact) = item.fact {
                     content["why"] = reply(self.asker.ask(Why { query: fact.id.to_string() })?.views)?;
-                    content["graph"] = self.ask(Draw { id: Some(fact.id) })?;
+                    content["graph"] = self.ask(Draw { id: Some(fact.id), skip: 0 })?;
                 }
                 Ok(content)
             }
@@ -170,7 +224,7 @@ impl Visit<'_> {
 
     fn page(&self, editable: bool) -> Result<Response, Fault> {
         let Asker { host, caller, now } = self.owner;
-        let view = self.query.get("view").map_or("timeline", String::as_str);
+        let view = self.query.get("view").map_or("known", String::as_str);
         let content = self.content(view);
         let conflicts = self.asker.ask(OpenConflicts {}).ok().map(|found| found.conflicts.len());
         let state = json!({
@@ -182,6 +236,7 @@ impl Visit<'_> {
             "zone": host.zone().iana_name(),
             "today": day_of(now, host.zone()),
             "conflicts": conflicts,
+            "latest": self.query.get("done").and_then(|_| self.asker.ask(ListChanges { limit: Some(1) }).ok()?.changes.pop()),
             "content": content.as_ref().ok(),
             "error": content.as_ref().err(),
         });

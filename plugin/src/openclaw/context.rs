@@ -159,7 +159,9 @@ impl Context {
 
     pub fn caller(&self, config: &Config) -> Caller {
         let place = self.place();
+        let origin = Origin { agent: self.agent().into(), place: place.clone().unwrap_or(Place::Local) };
         let access = match self.unattended() {
+            _ if config.excludes(&origin) => Access::None("the settings leave out this agent or chat"),
             _ if self.is_incognito() => Access::None("this session is incognito"),
             Some(kind) if !config.unattended_recall.contains(&kind) => Access::None("no person started this turn"),
             _ if place.is_none() => Access::None("the host does not say who is talking"),
@@ -167,7 +169,7 @@ impl Context {
             None => Access::Write,
         };
         Caller {
-            origin: Origin { agent: self.agent().into(), place: place.unwrap_or(Place::Local) },
+            origin,
             access,
             session: self.session().into(),
             projects: self.active_project_keys.clone().unwrap_or_default(),

@@ -184,6 +184,23 @@ impl Reader<'_> {
         Ok(lines)
     }
 
+    /// Visits the lines of each operation that changed this audience's facts, newest first, until `visit` returns false.
+    pub fn each_operation(&self, mut visit: impl FnMut(&[Logged]) -> bool) -> Result<()> {
+        let (graph, mut lines, mut goes_on) = (self.graph()?, Vec::<Logged>::new(), true);
+        self.db.each_logged(None, |line| {
+            if lines.last().is_some_and(|last| last.number != line.number) {
+                goes_on = visit(&std::mem::take(&mut lines));
+            }
+            let is_own = [line.fact].into_iter().chain(line.effect.other()).all(|id| graph.get(id).is_some());
+            lines.extend(is_own.then_some(line));
+            goes_on
+        })?;
+        if goes_on && !lines.is_empty() {
+            visit(&lines);
+        }
+        Ok(())
+    }
+
     /// The ids of the facts and summaries, of any audience, that have changed since a point in the list of changes.
     /// None if that cannot be told, as after one was deleted.
     pub fn changed_since(&self, seq: i64) -> Result<Option<BTreeSet<FactId>>> {

@@ -160,6 +160,8 @@ pub struct LogLines {
 #[serde(default, deny_unknown_fields)]
 pub struct Browse {
     pub until: Option<Moment>,
+    /// Only this conversation.
+    pub session: Option<String>,
     pub skip: usize,
     pub limit: Option<usize>,
 }
@@ -192,18 +194,24 @@ pub struct Webs {
     pub webs: Vec<Web>,
     /// Linked facts that were left out.
     pub more: usize,
+    /// The `skip` of the next page, if there is one.
+    pub next: Option<usize>,
 }
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Draw {
     /// The fact to draw around. Default: the latest webs.
     pub id: Option<FactId>,
+    /// How many of the latest webs to pass over.
+    #[serde(default)]
+    pub skip: usize,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Drawing {
     pub webs: Vec<DrawnWeb>,
     pub more: usize,
+    pub next: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]

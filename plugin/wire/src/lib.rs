@@ -3,6 +3,7 @@
 //! It must not know how anything is stored or worked out. Of the engine's types it shows only ids, dates and names.
 
 mod changes;
+mod control;
 mod dreams;
 mod facts;
 mod records;
@@ -14,6 +15,7 @@ mod upkeep;
 mod why;
 
 pub use changes::*;
+pub use control::*;
 pub use dreams::*;
 pub use facts::*;
 pub use records::*;

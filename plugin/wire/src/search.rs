@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     facts::Conflict,
-    records::{FactView, MessageRecord},
+    records::{FactView, MessageRecord, RecordKind},
 };
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Search {
     /// Only what the words surely name.
     #[serde(skip)]
     pub is_strict: bool,
+    /// Nothing at all, unless the best hits have a word of the query or are close to it.
+    #[serde(skip)]
+    pub needs_match: bool,
 }
 
 named_enum! {
@@ -45,6 +48,9 @@ named_enum! {
 pub struct Hit {
     pub id: String,
     pub kind: HitKind,
+    /// The kind of a fact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fact_kind: Option<RecordKind>,
     pub text: String,
     pub time: Timestamp,
     pub sources: Vec<String>,
@@ -92,6 +98,9 @@ named_enum! {
 pub struct Preview {
     pub prompt: String,
     pub previous: Option<String>,
+    /// As a host gets it that takes the standing block apart, with the briefing.
+    #[serde(default)]
+    pub standing: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -100,6 +109,8 @@ pub struct Anchor {
     /// Empty when there is nothing to say.
     pub text: String,
     pub lines: Vec<AnchorLine>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub standing: String,
     /// Whether anything beyond standing rules bears on the prompt.
     pub is_relevant: bool,
 }

@@ -47,6 +47,8 @@ pub struct FileStatus {
     pub backlog: Backlog,
     pub review: Spending,
     pub backups: usize,
+    /// The direct chats whose memory is apart from the owner's, while no direct chat is known as theirs.
+    pub strangers: Vec<String>,
     /// When the last turn was said that the hooks stored.
     pub last_capture: Option<Timestamp>,
     #[serde(flatten)]

@@ -18,6 +18,9 @@ pub struct Explanation {
     /// The fact that was taken to be meant.
     pub fact: Option<FactView>,
     pub views: Vec<WhyView>,
+    /// Where no cause is known: the messages that bear on it most.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<crate::search::Hit>,
 }
 
 named_enum! {

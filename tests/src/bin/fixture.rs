@@ -28,6 +28,23 @@ fn main() {
     );
     let regretted =
         memory.turn(owner("regretted"), "2026-03-07T09:00:00Z", "I hid the gift in the boathouse.", "Noted.");
+    let told = memory.turn(owner("told"), "2026-03-07T10:00:00Z", "my aunt ilse has moved in, so no more drums. must find her a gp", "Noted.");
+    let done = memory.turn(owner("done"), "2026-03-07T11:00:00Z", "gp sorted", "Noted.");
+    memory.settle();
+    let [told, done] = [&told, &done].map(|turn| &turn["captured"][0]["id"]);
+    let reply = json!({
+        "facts": [
+            {"id": "n1", "message": told, "quote": "my aunt ilse has moved in", "text": "Ilse lives with the user.", "about": ["Ilse"], "weight": 3},
+            {"id": "n2", "message": told, "quote": "no more drums", "text": "The user has given up drums.", "cues": ["pick a quiet hobby"], "weight": 2},
+            {"id": "n3", "message": told, "quote": "must find her a gp", "text": "Find Ilse a doctor.", "kind": "commitment"},
+        ],
+        "entities": [{"name": "Ilse", "kind": "person", "aliases": ["my aunt"]}],
+        "links": [{"from": "n1", "to": "n2"}],
+        "closed": [{"fact": "n3", "as": "done", "message": done, "quote": "gp sorted"}],
+    });
+    memory.call("review_apply", json!({"reply": reply.to_string()}));
+    memory.call("review_commit", json!({}));
+    memory.call("pause", json!({"chat": "telegram:88", "paused": true, "now": "2026-03-07T12:00:00Z"}));
     memory.settle();
     memory.call("dream", json!({"dream": "nightly", "now": "2026-03-08T02:30:00Z"}));
     memory.call("forget", json!({"ids": [regretted["captured"][0]["id"]], "now": "2026-03-08T09:00:00Z"}));

@@ -43,6 +43,38 @@ fn fortnight() -> Memory {
     let rival = json!({"message": message, "quote": "It is 61", "text": "My locker number is 61", "kind": "fact", "confidence": 0.8});
     memory.call("review_apply", json!({"reply": json!({"facts": [rival]}).to_string()}));
     assert_eq!(memory.call("review_commit", json!({}))["held"], 1);
+
+    let write = |time: &str, words: &str, mut fact: Value| {
+        say(time, words, "Noted.");
+        fact["message"] = memory.call("timeline", json!({"skip": 1, "limit": 1}))["entries"][0]["id"].take();
+        fact["quote"] = json!(words);
+        let entities = Vec::from_iter(fact["about"].as_array().into_iter().flatten().map(|name| json!({"name": name, "kind": "person"})));
+        memory.call("review_apply", json!({"reply": json!({"facts": [fact], "entities": entities}).to_string()}));
+        memory.call("review_commit", json!({}));
+    };
+    write("13T18:45", "mum is coeliac", json!({"text": "Mum is coeliac.", "about": ["Mum"], "weight": 3}));
+    write("13T18:50", "greta keeps hens", json!({"text": "Greta keeps hens.", "about": ["Greta"], "weight": 2}));
+    write("13T18:55", "passport needs renewing", json!({"text": "Renew the passport.", "kind": "commitment"}));
+    say("13T19:00", "My bike lock code is 311.", "Noted.");
+    write("13T19:05", "or was it 313", json!({"text": "My bike lock code is 313", "confidence": 0.6, "replaces": [fact_with(&memory, "311")]}));
+    memory.turn(ctx::direct("4711"), "2026-03-13T20:00:00Z", "hello from my phone", "Hello.");
+    memory.settle();
+    memory
+}
+
+fn fact_with(memory: &Memory, words: &str) -> Value {
+    let facts = memory.call("facts", json!({}))["facts"].take();
+    facts.as_array().unwrap().iter().find(|fact| fact["text"].to_string().contains(words)).unwrap()["id"].clone()
+}
+
+/// More messages and more chains than one page holds.
+fn years() -> Memory {
+    let memory = Memory::new(json!({}));
+    let chain = |n: u32| {
+        let said = [format!("Pump {n}1 failed."), format!("We closed well {n}2 because pump {n}1 failed.")];
+        (0..).zip(said).map(move |(step, text)| json!({"id": format!("{n}.{step}"), "session": n.to_string(), "time": format!("{}-05-0{}", 1980 + n, step + 1), "speaker": "user", "text": text}))
+    };
+    memory.call("ingest", json!({"messages": Vec::from_iter((10..45).flat_map(chain))}));
     memory.settle();
     memory
 }
@@ -131,7 +163,7 @@ fn behind_the_gateway_the_page_only_reads_and_only_the_owners_memory() {
     assert!(page["headers"]["access-control-allow-origin"].is_null());
     assert_eq!(memory.call("http", json!({"method": "GET", "path": "/", "ctx": ctx::direct("77")}))["status"], 403);
     for (query, status) in
-        [("view=nowhere", 404), ("view=item&id=f-00000000000000", 404), ("until=soon", 400), ("skip=-1", 400)]
+        [("view=nowhere", 404), ("view=item&id=f-00000000000000", 404), ("view=timeline&until=soon", 400), ("skip=-1", 400)]
     {
         assert_eq!(http(&memory, "GET", query, "")["status"], status, "{query}");
     }
@@ -155,7 +187,8 @@ fn the_timeline_pages_through_messages_of_one_moment() {
 #[test]
 fn every_view_and_every_change_works_in_chromium() {
     let memory = fortnight();
-    let ui = Ui::start(&memory);
+    let (ui, years) = (Ui::start(&memory), years());
+    let long = Ui::start(&years);
     // Frames the page as OpenClaw's Control UI does.
     let gateway = Server::http("127.0.0.1:0").unwrap();
     let serve = || {
@@ -180,6 +213,7 @@ fn every_view_and_every_change_works_in_chromium() {
         &format!("http://{}/", gateway.server_addr()),
         concat!(env!("CARGO_TARGET_TMPDIR"), "/inspector"),
         MARKUP,
+        &long.url,
     ]);
     std::thread::scope(|scope| {
         scope.spawn(serve);
@@ -193,5 +227,5 @@ fn every_view_and_every_change_works_in_chromium() {
         facts.contains("My locker number is 53") && !facts.contains("is 52") && !facts.contains("my boat"),
         "{facts}"
     );
-    assert_eq!(memory.call("conflicts", json!({}))["conflicts"], json!([]));
+    assert_eq!(memory.call("conflicts", json!({}))["conflicts"].as_array().unwrap().len(), 1);
 }

@@ -140,3 +140,21 @@ fn a_language_that_the_model_cannot_read_does_not_match_itself() {
     assert_eq!(given(&memory, "schrijf een gedicht over zeehonden")[1], "");
     assert_has(&given(&memory, "wanneer is mijn fiets gestolen")[1], "gisteren");
 }
+
+#[test]
+fn a_change_that_the_grammar_misses_comes_with_the_old_value() {
+    let memory = after(&[
+        ("02-01", "I work at Halcyon.", "Noted."),
+        ("06-01", "done with halcyon, started at the library", "Noted."),
+    ]);
+    assert_has(&given(&memory, "where do i work")[1], "library");
+}
+
+#[test]
+fn a_birthday_stays_on_its_day_and_the_calendar_out_of_other_prompts() {
+    let memory =
+        after(&[("03-04", "My sister's birthday is tomorrow.", "Noted."), ("09-01", "电费一个月两百八", "好的")]);
+    assert_has(&given(&memory, "whats coming up")[1], "On 2027-03-05");
+    assert_lacks(&given(&memory, "list the upcoming features of the zig compiler")[1], "birthday");
+    assert_has(&given(&memory, "电费多少")[1], "两百八");
+}

@@ -4,8 +4,10 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use causeway::Asker;
-use causeway_core::{Caller, Error};
-use causeway_wire::{Correct, Forget, OpenConflicts, Pin, RecordKind, Remember, Remembered, Resolve};
+use causeway_core::{Caller, Ending, Error};
+use causeway_wire::{
+    Correct, EditFact, Forget, OpenConflicts, Pause, Pin, RecordKind, Remember, Remembered, Resolve, Undo,
+};
 use jiff::Timestamp;
 
 use super::facts::show_facts;
@@ -33,7 +35,7 @@ pub enum Command {
         /// Keep a rule or lesson to one repository, by the host's key for it
         #[arg(long, value_name = "KEY")]
         project: Option<String>,
-        /// Put it in every anchor
+        /// Give it to the agent in every turn
         #[arg(long)]
         pin: bool,
         /// Store nothing, and show the facts that are found in the text
@@ -54,8 +56,37 @@ pub enum Command {
         #[command(flatten)]
         words: Words,
     },
-    /// Put a fact in every anchor
+    /// Change a fact's kind or weight, or close it
+    #[command(
+        after_help = "Examples:\n  causeway edit \"renew the passport\" --close done\n  causeway edit f-0123456789abcd --weight 3"
+    )]
+    Edit {
+        /// Its id, or a few of its words
+        id: String,
+        #[arg(long, value_parser = named::<RecordKind>())]
+        kind: Option<RecordKind>,
+        /// 1 for a detail, 2 if it lasts, 3 to give it to the agent in every turn
+        #[arg(long)]
+        weight: Option<u8>,
+        #[arg(long, value_name = "HOW", value_parser = named::<Ending>())]
+        close: Option<Ending>,
+    },
+    /// Take a change back
+    Undo {
+        /// As `changes` shows it [default: the last]
+        number: Option<i64>,
+    },
+    /// Turn memory off in a chat, or on again
+    Pause {
+        /// CHANNEL:ID, or the key of a terminal or web session
+        chat: String,
+        /// End the pause
+        #[arg(long)]
+        off: bool,
+    },
+    /// Give a fact to the agent in every turn
     Pin {
+        /// Its id, or a few of its words
         id: String,
         /// Unpin it
         #[arg(long)]
@@ -75,8 +106,9 @@ pub enum Command {
     #[command(after_help = "Several selectors narrow each other. On a terminal it asks first.
 
 Examples:
+  causeway forget shellfish
   causeway forget m-0123456789abcd
-  causeway forget --since 2026-03-02 --until 2026-03-02 --dry-run
+  causeway forget --since yesterday --dry-run
   causeway forget --person telegram:4711 --yes")]
     Forget(ForgetArguments),
 }
@@ -84,7 +116,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
 pub struct ForgetArguments {
-    /// Messages or facts, as `search` shows them
+    /// A few words, or the ids of messages or facts
     ids: Vec<String>,
     /// A whole session, as `show` names it
     #[arg(long)]
@@ -127,6 +159,17 @@ impl Command {
             Self::Pin { id, off } => {
                 show_facts(app, &app.ask(Pin { id: arguments::fact(app, &id)?, pinned: Some(!off) })?)
             }
+            Self::Edit { id, kind, weight, close } => {
+                show_facts(app, &app.ask(EditFact { id: arguments::fact(app, &id)?, kind, weight, close })?)
+            }
+            Self::Undo { number } => {
+                let change = app.ask(Undo { number })?;
+                app.show(&change, || render.undone(&change))
+            }
+            Self::Pause { chat, off } => {
+                let state = app.ask(Pause { paused: Some(!off), chat: Some(chat.clone()) })?;
+                app.show(&state, || format!("Memory is {} in {chat}.", if state.paused { "off" } else { "on" }))
+            }
             Self::Conflicts => {
                 app.catch_up()?;
                 let open = app.ask(OpenConflicts {})?;
@@ -144,6 +187,10 @@ impl Command {
 
 fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes }: ForgetArguments) -> Result<()> {
     let render = app.render()?;
+    let ids = match ids.iter().any(|id| id.starts_with("m-") || id.starts_with("f-")) || ids.is_empty() {
+        true => ids,
+        false => turns_named(app, &ids.join(" "), dry_run, yes)?,
+    };
     let request =
         Forget { ids, session, person, since: dates.since, until: dates.until, dry_run: true, is_in_turn: false };
     let mut outcome = app.ask(request.clone())?;
@@ -159,4 +206,32 @@ fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes
         outcome = app.ask(Forget { dry_run: false, ..request })?;
     }
     app.show(&outcome, || render.forgotten(&outcome))
+}
+
+/// The ids of the turns that some words name. Words can match more than was meant, so the user picks, or sees them first.
+fn turns_named(app: &App, words: &str, is_dry_run: bool, is_agreed: bool) -> Result<Vec<String>> {
+    app.catch_up()?;
+    let mut turns = Asker { host: app.host()?, caller: &app.caller(), now: Timestamp::now() }.turns_named(words)?;
+    if turns.is_empty() {
+        return Err(Error::NotFound(format!("nothing in memory matches {words:?}, so nothing was erased")).into());
+    }
+    let listed = (1..).zip(&turns).map(|(number, turn)| {
+        format!("{number}. {}  {}", turn.ids[0], turn.preview.first().map_or("", String::as_str))
+    });
+    let (listed, is_asked) = (Vec::from_iter(listed).join("\n"), !is_agreed && std::io::stdin().is_terminal());
+    if !is_dry_run && is_asked && turns.len() > 1 {
+        terminal::remark(&format!("{listed}\n\nWhich? Type their numbers, or all."));
+        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+        let picks: Vec<_> = answer.split([' ', ',', '，']).collect();
+        turns = (1..)
+            .zip(turns)
+            .filter(|(number, _)| picks.contains(&"all") || picks.contains(&number.to_string().as_str()))
+            .map(|(_, turn)| turn)
+            .collect();
+        anyhow::ensure!(!turns.is_empty(), "nothing was erased");
+    } else if !is_dry_run && !is_asked && (!is_agreed || turns.len() > 1) {
+        let how = "nothing was erased. Give the ids of those to erase, or add --yes where only one matches";
+        return Err(Error::Invalid(format!("{how}:\n{listed}")).into());
+    }
+    Ok(turns.iter().map(|turn| turn.ids[0].to_string()).collect())
 }

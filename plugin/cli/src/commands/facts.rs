@@ -3,7 +3,8 @@
 use anyhow::Result;
 use causeway_core::{Error, FactId, Status};
 use causeway_wire::{
-    EntityList, FactList, Facts, Get, History, List, ListEntities, MergeEntities, PartEntity, ProfileOf, RecordKind,
+    EntityList, FactList, Facts, Get, GetAgenda, History, List, ListChanges, ListEntities, MergeEntities, PartEntity,
+    ProfileOf, RecordKind, RenameEntity,
 };
 
 use crate::{
@@ -33,11 +34,21 @@ pub enum Command {
     Completed(Filter),
     /// List open commitments
     Next(Filter),
+    /// List what is coming, what is overdue, and the open to-dos
+    Agenda,
+    /// List what was lately learned, replaced or closed
+    Changes {
+        /// How many [default: 20]
+        #[arg(long, short = 'n', value_name = "N")]
+        limit: Option<usize>,
+    },
     /// List the people, pets, projects, places and things that facts are about
     Entities,
     /// Make one entity another name of a second
     #[command(after_help = "Example:\n  causeway merge mum Carol")]
     Merge { name: String, into: String },
+    /// Give an entity another name; the old one stays as an alias
+    Rename { name: String, to: String },
     /// Make an entity of its own of an alias, or of some facts about a namesake
     #[command(after_help = "Examples:\n  causeway part \"my boss\"\n  causeway part Sam f-0123456789abcd")]
     Part { name: String, facts: Vec<FactId> },
@@ -97,6 +108,15 @@ impl Command {
             Self::Learned(filter) => listed(filter, List::Learned),
             Self::Completed(filter) => listed(filter, List::Completed),
             Self::Next(filter) => listed(filter, List::Next),
+            Self::Agenda => {
+                let agenda = app.ask(GetAgenda {})?;
+                app.show_list(&agenda, agenda.items.is_empty(), || render.agenda(&agenda.items))
+            }
+            Self::Changes { limit } => {
+                let list = app.ask(ListChanges { limit })?;
+                app.show_list(&list, list.changes.is_empty(), || render.changes(&list.changes))
+            }
+            Self::Rename { name, to } => entities(app.ask(RenameEntity { name, to })?),
             Self::Entities => entities(app.ask(ListEntities {})?),
             Self::Merge { name, into } => entities(app.ask(MergeEntities { name, into })?),
             Self::Part { name, facts } => entities(app.ask(PartEntity { name, facts })?),

@@ -25,7 +25,11 @@ impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Status => {
-                let (report, render) = (app.ask(GetStatus {})?, app.render()?);
+                let (mut report, render, install) = (app.ask(GetStatus {})?, app.render()?, app.install()?);
+                // The library says nothing of an OpenClaw that is not there, since it may serve another host.
+                if install.config.is_null() {
+                    report.problems.extend(causeway::openclaw::diagnose::problems(install, app.host()?.config()));
+                }
                 app.show(&report, || render.status(&report))
             }
             Self::Doctor { fix } => doctor(app, fix),

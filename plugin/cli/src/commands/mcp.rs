@@ -71,7 +71,14 @@ impl ServerHandler for Server {
                 asker,
                 &request.name,
                 request.arguments.unwrap_or_default(),
-                Trust { run: None, said: String::new(), vouch: Ok(Vouch::Agent), opaque: false, may_erase: true },
+                Trust {
+                    run: None,
+                    said: String::new(),
+                    vouch: Ok(Vouch::Agent),
+                    opaque: false,
+                    may_erase: true,
+                    may_change: true,
+                },
             )
         });
         Ok(match outcome.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {

@@ -66,7 +66,7 @@ pub struct SearchArguments {
     #[command(flatten)]
     dates: Dates,
     /// Answer as memory stood at this time
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = crate::arguments::moment)]
     as_of: Option<Moment>,
     /// Show what each signal gave to each score
     #[arg(long)]
@@ -107,6 +107,7 @@ impl Command {
                     without,
                     fusion,
                     is_strict: false,
+needs_match: false,
                 };
                 let found = app.ask(search)?;
                 app.show_list(&found, found.hits.is_empty(), || render.hits(&found.hits))
@@ -120,7 +121,7 @@ impl Command {
                 app.show(&explanation, || render.explanation(&explanation))
             }
             Self::Anchor { words, after, project } => {
-                let request = Preview { prompt: words.read()?, previous: after };
+                let request = Preview { prompt: words.read()?, previous: after, standing: false };
                 let anchor = app.ask_as(&Caller { projects: project, ..app.caller() }, request)?;
                 if anchor.text.is_empty() && !app.json {
                     terminal::remark("This prompt would get no anchor. `causeway think` shows why.");

@@ -33,7 +33,7 @@ pub enum Step {
     /// Show the messages and facts that wait for a verdict
     List {
         /// From this time on: 2026, 2026-03 or 2026-03-02
-        #[arg(long, value_name = "DATE")]
+        #[arg(long, value_name = "DATE", value_parser = crate::arguments::moment)]
         since: Option<Moment>,
         /// About the most messages to show [default: one job's worth]
         #[arg(long, value_name = "N")]
@@ -50,7 +50,7 @@ pub enum Step {
         #[arg(long, value_name = "ID")]
         through: Option<MessageId>,
         /// As `list` was given it
-        #[arg(long, value_name = "DATE", requires = "through")]
+        #[arg(long, value_name = "DATE", requires = "through", value_parser = crate::arguments::moment)]
         since: Option<Moment>,
     },
     /// Say whether the model is to read imported and older conversations, in the background
@@ -68,7 +68,7 @@ pub enum Step {
     /// Estimate the cost, then review all that waits, imports included
     Run {
         /// From this time on: 2026, 2026-03 or 2026-03-02
-        #[arg(long, value_name = "DATE")]
+        #[arg(long, value_name = "DATE", value_parser = crate::arguments::moment)]
         since: Option<Moment>,
         /// The most tokens to spend [default: what is left of today's]
         #[arg(long, value_name = "TOKENS")]

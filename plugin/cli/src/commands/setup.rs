@@ -1,6 +1,7 @@
 //! Installing into OpenClaw.
 
 mod config_file;
+mod first_steps;
 mod folder;
 mod language;
 
@@ -54,7 +55,9 @@ impl Command {
 
         let is_open = model.is_none() && install.setting(MODEL).is_null() && config.embedding.url.is_none();
         let mut foreign = is_open.then(|| language::needs_multilingual(app)).flatten();
-        if !yes && !app.json && std::io::stdin().is_terminal() && console::user_attended_stderr() {
+        let (is_attended, mut imports) =
+            (!yes && !app.json && std::io::stdin().is_terminal() && console::user_attended_stderr(), false);
+        if is_attended {
             let answers = &mut std::io::stdin().lock();
             if owners.is_empty() && config.owners().is_empty() {
                 owners = ask_for_owners(install, answers)?;
@@ -62,6 +65,7 @@ impl Command {
             if is_open {
                 model = Some(ask_for_model(foreign.take(), answers)?.into());
             }
+            imports = first_steps::wants_import(app, answers)?;
         }
         config.embedding.model = model.clone().unwrap_or(config.embedding.model);
         validate(&config)?;
@@ -104,9 +108,8 @@ impl Command {
                     backups.iter().map(|backup| format!("  - kept the earlier settings in {}", backup.display())),
                 );
                 lines.extend(edits.iter().any(|edit| edit.path() == diagnose::SLOT).then(|| WHY_SLOT.into()));
-                lines.push(
-                    "\nRun `openclaw gateway restart`. `openclaw causeway import` brings in past conversations.".into(),
-                );
+                let next = "\nRun `openclaw gateway restart`. `openclaw causeway import` brings in past conversations.";
+                lines.extend((!is_attended).then(|| next.into()));
             }
             if config.owners().is_empty() && install.setting("channels").is_object() {
                 lines.push(format!(
@@ -115,7 +118,9 @@ impl Command {
             }
             lines.extend(problems.iter().map(|problem| format!("\nNote: {}. {}", problem.message, problem.fix)));
             lines.join("\n")
-        })
+        })?;
+        // With the settings as they are now saved.
+        if is_attended { first_steps::lead(&app.anew(), imports) } else { Ok(()) }
     }
 }
 

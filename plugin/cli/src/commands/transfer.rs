@@ -45,7 +45,7 @@ pub enum Command {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Arguments {
     /// Files, folders or zips; - reads standard input [default: OpenClaw's transcripts]
     #[arg(value_name = "PATH")]
@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(long)]
     dry_run: bool,
     /// Only what was said from this time on: 2026, 2026-03 or 2026-03-02
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = crate::arguments::moment)]
     since: Option<Moment>,
     /// Read at most this many files
     #[arg(long, value_name = "N")]
@@ -154,6 +154,11 @@ fn spooled(path: PathBuf, folder: &mut Option<tempfile::TempDir>) -> Result<Path
     let copy = folder.path().join(format!("input-{}", folder.path().read_dir()?.count() + 1));
     io::copy(&mut pipe, &mut File::create(&copy).at(&copy)?).at(&path)?;
     Ok(copy)
+}
+
+/// As `causeway import` does with no arguments.
+pub fn import_transcripts(app: &App) -> Result<()> {
+    import(Arguments { min_turns: MIN_TURNS, min_length: MIN_LENGTH, ..Arguments::default() }, app)
 }
 
 fn import(arguments: Arguments, app: &App) -> Result<()> {

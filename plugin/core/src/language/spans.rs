@@ -25,6 +25,16 @@ impl Language {
             .or_else(date)
     }
 
+    /// The days that a text names, if it says nothing else: "yesterday", "last week", "march".
+    pub fn days_named(text: &str, today: Date) -> Option<Period> {
+        let (text, language) = (crate::script::simplified(text.trim()), Self::of(text));
+        ["", "in ", "the "].into_iter().find_map(|lead| {
+            let led = format!("{lead}{text}");
+            let (days, range) = language.span(&led, today, Tense::Past)?;
+            (range.end == led.len() && ["", "in", "the", "on"].contains(&led[..range.start].trim())).then_some(days)
+        })
+    }
+
     fn rolling(&self, text: &str, today: Date) -> Found {
         self.dates.rolling.iter().find_map(|rule| {
             let found = rule.pattern.captures(text)?;

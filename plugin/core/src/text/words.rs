@@ -2,7 +2,12 @@
 //!
 //! Terms are stored. After changing what this file yields, raise the store's `INDEX_VERSION`.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{
+    collections::BTreeSet,
+    hash::{DefaultHasher, Hasher},
+    ops::Range,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use once_cell::sync::Lazy;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -116,7 +121,24 @@ pub fn normal_key(key: &str) -> String {
     words.map(|word| LEXICON.base_form(word)).collect::<Vec<_>>().join(" ")
 }
 
+/// Stemming is most of the cost of reading a text, and the same words come again and again.
 fn stem(word: &str) -> Option<Term> {
+    // Each slot has half of a word's hash beside its term, or beside 0 for a stop word.
+    static KNOWN: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+    let mut hasher = DefaultHasher::new();
+    hasher.write(word.as_bytes());
+    let hash = hasher.finish();
+    let (slot, check) = (&KNOWN[hash as usize % KNOWN.len()], hash >> 32);
+    let known = slot.load(Ordering::Relaxed);
+    if known >> 32 == check {
+        return Some(Term(known as u32)).filter(|term| term.0 != 0);
+    }
+    let term = stem_anew(word);
+    slot.store(check << 32 | u64::from(term.map_or(0, |term| term.0)), Ordering::Relaxed);
+    term
+}
+
+fn stem_anew(word: &str) -> Option<Term> {
     static STEMMER: Lazy<Stemmer> = Lazy::new(|| Stemmer::create(Algorithm::English));
     if word.len() > LONGEST_WORD {
         return None;

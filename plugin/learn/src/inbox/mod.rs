@@ -2,6 +2,7 @@
 
 mod backdrop;
 mod ingest;
+mod pause;
 
 use std::{
     collections::VecDeque,
@@ -12,7 +13,7 @@ use std::{
 };
 
 use causeway_core::{Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Role, Trouble};
-use causeway_store::{Admission, Store, WholeReader, WholeWriter, Writer};
+use causeway_store::{Admission, Chat, Store, WholeReader, WholeWriter, Writer};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
@@ -23,6 +24,7 @@ use crate::{
 };
 
 pub use ingest::store_in_order;
+pub use pause::pause;
 
 const TRANSCRIPT: &str = "transcript";
 /// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.
@@ -78,6 +80,11 @@ impl Unsaved {
 fn store_new(whole: &WholeWriter, messages: &[Message], admission: Admission) -> Result<Captured> {
     let mut outcome = Captured::default();
     for message in messages {
+        // It is judged here, so that a turn which had to wait for the disk is too.
+        let chat = Chat::of(&message.origin, &message.session);
+        if whole.was_paused(&chat, message.time)? || (message.source == LIVE_SOURCE && whole.is_paused(&chat)?) {
+            continue;
+        }
         // A retry must not bring back the answer to a forgotten prompt.
         if !whole.is_forgotten_turn(message.turn)? && whole.add_message(message, admission)? {
             outcome.captured.push(message.clone());

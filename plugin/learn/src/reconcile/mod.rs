@@ -7,6 +7,7 @@ mod commit;
 mod conflict;
 mod correction;
 mod erase;
+mod undo;
 mod verdict;
 mod written;
 
@@ -97,6 +98,10 @@ fn apply(writer: &FactWriter, author: Author, operation: Operation) -> Result<Ve
         }
         Operation::Commit(fact) => verdict::act(writer, fact).map(Vec::from_iter),
         Operation::Pin { fact, pinned } => put(Fact { pinned, ..Fact::clone(&*require(fact)?) }),
+        Operation::Edit { fact, kind, weight, closure } => {
+            undo::edit(writer, fact, kind, weight, closure).map(|()| vec![fact])
+        }
+        Operation::Undo(lines) => undo::undo(writer, &lines).map(|()| Vec::new()),
         Operation::Resolve { keep, both } => conflict::resolve(writer, keep, both),
         Operation::Retire(fact) => put(Fact { status: Status::Superseded, ..Fact::clone(&*require(fact)?) }),
         Operation::Link(link) if author == Author::Model && link.relation == Relation::Supersedes => {

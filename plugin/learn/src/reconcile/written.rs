@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use causeway_core::{
-    Basis, EntityId, Fact, FactId, Kind, Link, Message, Notes, Relation, Result, Status, TOLD_SOURCE, folded,
+    Basis, EntityId, Fact, FactId, Kind, Link, Mention, Message, Notes, Relation, Result, Status, TOLD_SOURCE, folded,
     text::{self, Term},
 };
 use causeway_store::{FactWriter, Lookup, Reader};
@@ -113,7 +113,12 @@ pub(super) fn commit(writer: &FactWriter, fact: &Fact) -> Result<FactId> {
         }
     }
     let (claim, others) = (Claim::of(fact), related(writer, fact)?);
-    let is_same = |old: &&Arc<Fact>| old.is_current() && old.is_written() && claim.repeats(&Claim::of(old));
+    // "From 200 to 300" has the words of "from 300 to 200", which it was written to replace.
+    let replaced =
+        Vec::from_iter(writer.graph()?.either_way(fact.id, Relation::Supersedes).iter().map(|(_, other)| other.id));
+    let is_same = |old: &&Arc<Fact>| {
+        old.is_current() && old.is_written() && !replaced.contains(&old.id) && claim.repeats(&Claim::of(old))
+    };
     if kept == fact.id
         && let Some(old) = ended_twin(writer, fact)?.or(others.iter().find(is_same).map(|old| old.id))
     {
@@ -208,13 +213,19 @@ pub(super) fn strip(fact: &mut Fact, erased: &BTreeSet<Term>) {
     fact.statement.about.retain(|mention| is_clean(&mention.name));
 }
 
-/// The name leads the entity that the mentions go to, and the others that go become its aliases.
+/// The name leads the entity that the mentions go to, and the others that go become its aliases. Within one entity, that renames it.
 pub(super) fn regroup(
     fact: &mut Fact,
     (from, to): (EntityId, EntityId),
     (name, is_name_alone): (Option<&str>, bool),
     is_settled: bool,
 ) {
+    let has_name = |name: &&str| fact.about.iter().any(|mention| mention.entity == from && mention.name == *name);
+    if let Some(name) = name.filter(|name| from == to && !has_name(name)) {
+        fact.statement.about.retain(|mention| mention.entity != from || folded(&mention.name) != folded(name));
+        let kind = fact.about.iter().find(|mention| mention.entity == from).and_then(|mention| mention.kind);
+        fact.statement.about.push(Mention { entity: from, name: name.into(), kind, is_alias: false, is_settled });
+    }
     for mention in fact.statement.about.iter_mut().filter(|mention| mention.entity == from) {
         mention.is_settled |= is_settled;
         let leads = name.is_some_and(|name| folded(name) == folded(&mention.name));

@@ -1,6 +1,6 @@
 //! Chooses what goes into an anchor, and in which section.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use causeway_core::{
     Caller, Fact, FactId, MessageId, Result, Tier,
@@ -9,12 +9,13 @@ use causeway_core::{
 use causeway_store::{Graph, Index, Lookup, Reader};
 use causeway_wire::{Anchor, Section};
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Prompt,
     kept::Held,
     lines::{Line, Lines, render},
+    standing::Standing,
     wording::Wording,
 };
 use crate::{query::Query, rank::Ranking, relevance::Admitted};
@@ -23,6 +24,8 @@ use crate::{query::Query, rank::Ranking, relevance::Admitted};
 pub(super) const LEADING_HITS: usize = 4;
 /// The best answers to a question, which come with the message that they were written from.
 const WITH_SOURCE: usize = 6;
+/// After so many passages that are too long for what is left, the anchor counts as full.
+const MOST_MISFITS: usize = 8;
 
 /// An anchor, with what only the engine needs of it.
 #[derive(Default)]
@@ -39,7 +42,7 @@ pub(crate) struct Composed {
 
 impl From<Composed> for Anchor {
     fn from(Composed { text, lines, is_relevant, .. }: Composed) -> Self {
-        Self { text, lines: lines.into_iter().map(Into::into).collect(), is_relevant }
+        Self { text, standing: String::new(), lines: lines.into_iter().map(Into::into).collect(), is_relevant }
     }
 }
 
@@ -54,6 +57,8 @@ pub(super) struct Composer<'a> {
     pub shown: FxHashSet<FactId>,
     /// The facts that have earned a line, shown yet or not.
     pub admitted: FxHashSet<FactId>,
+    /// The best part of each message that has earned a line.
+    pub passages: FxHashMap<MessageId, Range<usize>>,
     pub messages: FxHashSet<MessageId>,
     /// Messages as they read, so that a double is shown once.
     pub said: FxHashSet<String>,
@@ -72,6 +77,12 @@ pub(super) struct Known {
     /// The standing facts that cannot go there.
     pub due: Vec<Arc<Fact>>,
     pub held: Held,
+}
+
+impl Known {
+    pub fn of(standing: &Standing, held: Held) -> Self {
+        Self { standing: standing.rules.iter().map(|(id, _)| *id).collect(), due: standing.due.clone(), held }
+    }
 }
 
 pub(super) fn compose(
@@ -95,6 +106,11 @@ pub(super) fn compose(
         page: Lines::new(reader.config.anchor.max_chars),
         shown: FxHashSet::default(),
         admitted: hits.iter().filter_map(|admitted| admitted.hit.fact).collect(),
+        passages: hits
+            .iter()
+            .filter(|one| one.hit.fact.is_none())
+            .map(|one| (one.hit.id, one.hit.range.clone()))
+            .collect(),
         messages: FxHashSet::default(),
         said: FxHashSet::default(),
         quoted: 0,
@@ -194,9 +210,11 @@ impl<'a> Composer<'a> {
         if query.asks_reply {
             self.add_reply_asked_for(hits)?;
         }
+        let mut misfits = 0;
         for (place, admitted) in hits.iter().enumerate() {
+            misfits += usize::from(admitted.hit.fact.is_none() && admitted.hit.range.len() > self.page.room());
             match admitted.hit.fact.and_then(|id| graph.get(id)) {
-                _ if !self.page.has_room_for_cut(Section::Evidence) => break,
+                _ if misfits > MOST_MISFITS || !self.page.has_room_for_cut(Section::Evidence) => break,
                 Some(fact) if query.is_question && place < WITH_SOURCE => {
                     self.add_source(fact).map(|()| self.add_found(fact))?
                 }

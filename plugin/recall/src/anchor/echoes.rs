@@ -1,4 +1,4 @@
-//! Finds where a message repeats a fact that it is not the source of. Its words are then as outdated, or as local.
+//! Finds where a message repeats a fact without its quote. Its words are then as outdated, or as local.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -15,7 +15,12 @@ const COMPARED: usize = 6;
 
 impl<'a> Composer<'a> {
     /// Each such fact, with the sentence that has most of it.
-    pub fn echoes<'w>(&self, message: &Message, words: &'w str) -> Vec<(&'w str, &'a Arc<Fact>)> {
+    pub fn echoes<'w>(
+        &self,
+        message: &Message,
+        words: &'w str,
+        stated: &[&Arc<Fact>],
+    ) -> Vec<(&'w str, &'a Arc<Fact>)> {
         let own = text::gist(words);
         let is_limited = |fact: &&Arc<Fact>| !fact.holds_on(self.wording.today()) || !self.may_show(fact);
         let before = self
@@ -30,8 +35,9 @@ impl<'a> Composer<'a> {
             .collect();
         let mut facts = self.graph.limited_like(&own, message.time, COMPARED);
         facts.retain(|fact| !answered.contains(fact));
-        let is_echo =
-            |fact: &&Arc<Fact>| is_limited(fact) && self.is_echo(message, &own, fact, answered.contains(fact));
+        let is_echo = |fact: &&Arc<Fact>| {
+            is_limited(fact) && !stated.contains(fact) && self.is_echo(message, &own, fact, answered.contains(fact))
+        };
         let place = |fact: &'a Arc<Fact>| {
             let all = text::gist(&fact.text);
             let sentences = text::sentences(words).into_iter().map(|range| words[range].trim());
@@ -43,14 +49,15 @@ impl<'a> Composer<'a> {
     fn is_echo(&self, message: &Message, own: &BTreeSet<Term>, fact: &Fact, answers_it: bool) -> bool {
         let next = self.graph.successor(fact.id);
         let end = next.map(|next| next.said()).or(fact.grounds.closed.as_ref().map(|closed| closed.time));
-        if fact.said() > message.time
-            || end.is_some_and(|end| end <= message.time)
-            || fact.sources().any(|id| id == message.id)
-        {
+        if fact.said() > message.time || end.is_some_and(|end| end <= message.time) {
             return false;
         }
         let all = text::gist(fact.outcome());
         let shared = all.intersection(own).count();
+        // It said the fact once more, in other words than the quote's.
+        if fact.sources().any(|id| id == message.id) {
+            return shared * 2 >= all.len();
+        }
         if !fact.is_written() {
             let value = text::gist(fact.value.as_deref().unwrap_or_default());
             let is_most = shared * 3 >= all.len() * if value.is_empty() { 2 } else { 1 };

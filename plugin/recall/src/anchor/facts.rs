@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use causeway_core::{Fact, Kind, Relation};
+use causeway_core::{Fact, Kind, Relation, text};
 use causeway_wire::Section;
 
 use super::compose::Composer;
@@ -26,7 +26,11 @@ impl Composer<'_> {
 
     fn add_worded(&mut self, fact: &Arc<Fact>, has_room: bool) -> bool {
         let is_in_history = || !fact.is_written() && fact.is_current() && self.is_in_history(&fact.quote);
-        if self.shown.contains(&fact.id) || !self.may_show(fact) || is_in_history() {
+        if self.shown.contains(&fact.id)
+            || !self.may_show(fact)
+            || text::width(&fact.text) > self.page.room()
+            || is_in_history()
+        {
             return false;
         }
         // Where the model has the line in either form, that form is not sent again.

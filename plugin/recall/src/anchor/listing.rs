@@ -44,6 +44,9 @@ impl<'a> Composer<'a> {
             }
             (Some(Listing::Period), Some(period)) => {
                 self.add_agenda(ahead);
+                if period.last > today {
+                    self.add_unread_dates(ahead)?;
+                }
                 self.add_period(period)?;
             }
             (Some(Listing::Latest), _) => self.add_latest()?,
@@ -80,7 +83,7 @@ impl<'a> Composer<'a> {
     }
 
     fn add_agenda(&mut self, days: Period) {
-        let dated = if days.first <= days.last { agenda(self.graph, days) } else { Vec::new() };
+        let dated = if days.first <= days.last { agenda(self.graph, days, self.reader.zone) } else { Vec::new() };
         for (order, (when, fact)) in (0..).zip(dated).take(MOST_UPCOMING) {
             if self.may_show(fact) && !self.shown.contains(&fact.id) {
                 self.add(
@@ -195,9 +198,7 @@ impl<'a> Composer<'a> {
                 .collect();
             facts.sort_by_key(|fact| Reverse(fact.weight));
             facts.truncate(if is_asked { MOST_LISTED } else { MOST_IN_PASSING });
-            if self.page.has_room_for_cut(Section::Facts) {
-                self.add_all(facts);
-            }
+            self.add_all(facts);
         }
     }
 }

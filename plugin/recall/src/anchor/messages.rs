@@ -17,10 +17,14 @@ const SLIGHT: usize = 1;
 /// A prompt with no more terms goes on with the subject of the one before.
 const GOES_ON: u32 = 3;
 const MOST_FOLLOWING: usize = 3;
+const MOST_MENTIONS: usize = 50;
 /// What a message may have beside its facts, such as "Found it.", and still say no more than they do.
 const ASIDE_BYTES: usize = 12;
 /// The same beside written facts, in content words.
 const ASIDE_WORDS: usize = 2;
+/// Past so many lines the answer is a list, and a message must add more to earn its room.
+const MANY_LINES: usize = 10;
+const ASIDE_WORDS_IN_LIST: usize = 6;
 /// The width to which the passage of a leading hit grows.
 const AROUND: usize = 1200;
 /// What a line needs beside its words.
@@ -32,6 +36,9 @@ impl<'a> Composer<'a> {
         let Some(entry) = self.index.place(hit.id) else { return Ok(()) };
         let reach = if (leads && place == 0) || !hit.is_reply { AROUND } else { 0 };
         self.add_passage(entry, Some(hit.range.clone()), reach, hit.coverage.terms > 0)?;
+        if leads && self.query.is_question {
+            self.later_word_on(entry).into_iter().try_for_each(|later| self.add_passage(later, None, 0, true))?;
+        }
         if leads && place < 2 && (self.query.is_personal || hit.signals[Signal::Identifier] > 0.0) {
             self.exchange(entry).into_iter().try_for_each(|next| self.add_passage(next, None, 0, false))?;
         }
@@ -57,15 +64,24 @@ impl<'a> Composer<'a> {
         let Some(reply) = [entry].into_iter().chain(self.index.neighbours(entry)[2]).find(is_reply) else {
             return Ok(());
         };
-        let id = self.index.entry(reply).id;
-        let passage = hits
-            .iter()
-            .find(|found| found.hit.id == id && found.hit.fact.is_none())
-            .map(|found| found.hit.range.clone());
         if reply != entry && best.hit.fact.is_none() {
             self.add_passage(entry, Some(best.hit.range.clone()), 0, true)?;
         }
-        self.add_passage(reply, passage, self.page.room() * 9 / 10, true)
+        self.add_passage(reply, None, self.page.room() * 9 / 10, true)
+    }
+
+    /// The user's last mention of each value that the grammar took from a message. It misses most changes: "quit Acme".
+    fn later_word_on(&self, entry: u32) -> Vec<u32> {
+        let (index, said) = (self.index, self.index.entry(entry));
+        let facts = self.graph.under(&Lookup::Message(said.id)).filter(|fact| fact.is_current() && !fact.is_written());
+        let last = |value: &str| {
+            let rarest =
+                text::gist(value).into_iter().map(|term| index.postings(term)).min_by_key(|parts| parts.len())?;
+            let entries = rarest.iter().rev().take(MOST_MENTIONS).map(|&part| index.part(part).entry);
+            let is_later = |&at: &u32| index.entry(at).time > said.time && index.entry(at).speaker == said.speaker;
+            entries.filter(is_later).max_by_key(|&at| index.entry(at).time)
+        };
+        facts.filter_map(|fact| last(fact.value.as_deref()?)).collect()
     }
 
     /// The answer to a question, and how the talk went on, up to the next subject.
@@ -99,7 +115,7 @@ impl<'a> Composer<'a> {
         }
     }
 
-    /// With no passage, its start. `matches` if it has a word of the prompt.
+    /// With no passage, the one that was found, or else its start. `matches` if it has a word of the prompt.
     pub fn add_passage(
         &mut self,
         entry: u32,
@@ -112,7 +128,7 @@ impl<'a> Composer<'a> {
             return Ok(());
         }
         if let Some(message) = self.reader.message(known.id)? {
-            let range = self.grown(entry, &message, passage, reach);
+            let range = self.grown(entry, &message, passage.or_else(|| self.passages.get(&known.id).cloned()), reach);
             let words = message.text.get(range).unwrap_or(&message.text).trim();
             let is_slight = message.role == Role::Assistant && !matches && text::gist(words).len() <= SLIGHT;
             if !is_slight && !self.is_in_history(words) {
@@ -123,16 +139,19 @@ impl<'a> Composer<'a> {
     }
 
     /// Whether some words say nothing beyond some written facts.
-    fn adds_nothing(words: &str, facts: &[&Arc<Fact>]) -> bool {
+    fn adds_nothing(&self, words: &str, facts: &[&Arc<Fact>]) -> bool {
         let said = BTreeSet::from_iter(
             facts.iter().flat_map(|fact| fact.quotes().chain([fact.text.as_str()])).flat_map(text::gist),
         );
         let rest =
             text::words(words).into_iter().filter(|word| word.form == text::Form::Single && !said.contains(&word.term));
+        let aside = if self.page.lines.len() < MANY_LINES {
+            ASIDE_WORDS
+        } else {
+            crate::relevance::tune("ASIDE", 6.0) as usize
+        };
         let rest: Vec<_> = rest.map(|word| &words[word.range]).collect();
-        !facts.is_empty()
-            && rest.len() <= ASIDE_WORDS
-            && !rest.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()))
+        !facts.is_empty() && rest.len() <= aside && !rest.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()))
     }
 
     /// A message is shown once: under its fact's heading if it is little more than that fact, else as evidence.
@@ -146,11 +165,11 @@ impl<'a> Composer<'a> {
             fact.is_written() && (self.shown.contains(&fact.id) || self.admitted.contains(&fact.id))
         };
         let written: Vec<_> = stated.iter().copied().filter(is_due).collect();
-        if Self::adds_nothing(words, &written) {
+        if self.adds_nothing(words, &written) {
             return written.into_iter().for_each(|fact| self.add_found(fact));
         }
 
-        let (facts, doubted): (Vec<_>, Vec<_>) = stated.into_iter().partition(|fact| fact.is_committed());
+        let (facts, doubted): (Vec<_>, Vec<_>) = stated.iter().copied().partition(|fact| fact.is_committed());
         let is_covered = |facts: &[&Arc<Fact>]| {
             let rest = facts.iter().fold(words.to_owned(), |rest, fact| rest.replace(&fact.quote, " "));
             !facts.is_empty() && rest.len() <= ASIDE_BYTES && !rest.contains(|c: char| c.is_ascii_digit())
@@ -173,7 +192,7 @@ impl<'a> Composer<'a> {
         if words.is_empty() || is_repeat || !(is_first || text::width(&line) <= self.page.room_in(section)) {
             return;
         }
-        let echoes = self.echoes(message, words);
+        let echoes = self.echoes(message, words, &stated);
         if echoes.iter().any(|(_, fact)| !self.may_show(fact)) || !self.said.insert(line.clone()) {
             return;
         }

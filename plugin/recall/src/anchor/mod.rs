@@ -19,7 +19,7 @@ use std::{
 
 use causeway_core::{Access, Area, Audience, Caller, Error, MessageId, Result, Scope, day_of};
 use causeway_embed::Background;
-use causeway_store::IndexEntry;
+use causeway_store::{Chat, IndexEntry};
 use causeway_wire::{Anchor, AnchorLines, Fusion};
 use jiff::Timestamp;
 use lru::LruCache;
@@ -40,7 +40,7 @@ use crate::{
 };
 
 pub use kept::{Conversation, PastPrompt, Replayed};
-pub use standing::rules_that_overflow;
+pub use standing::{rules_that_overflow, standing_block};
 
 /// The share of the deadline for which recall waits for the model. The rest is for ranking by words.
 const MODEL_SHARE: f32 = 0.8;
@@ -122,6 +122,11 @@ impl Anchors {
         let (own, asked) = (asker.clone(), prompt.clone());
         let steady = recalls.then(|| self.by(start + limit, move |anchors| anchors.steady(&own, &asked, now)));
         let steady = steady.and_then(|steady| self.finder.store.health.track(Area::Recall, steady).ok());
+        if matches!(steady, Some(None)) {
+            self.last.lock().put((scope, caller.session.clone()), Vec::new());
+            return Recalled::default();
+        }
+        let steady = steady.flatten();
         let is_known = steady.is_some();
         let (mut standing, known) = steady.unwrap_or_default();
         let (asked, model_deadline, copy) = (prompt.clone(), start + limit.mul_f32(MODEL_SHARE), known.clone());
@@ -157,15 +162,17 @@ impl Anchors {
         Recalled { system: standing.system, before_prompt }
     }
 
-    /// What does not depend on the prompt's words.
-    fn steady(&self, caller: &Caller, prompt: &Prompt, now: Timestamp) -> Result<(Standing, Known)> {
+    /// What does not depend on the prompt's words. None while memory is off in the chat.
+    fn steady(&self, caller: &Caller, prompt: &Prompt, now: Timestamp) -> Result<Option<(Standing, Known)>> {
+        if self.finder.store.read_whole(|whole| whole.is_paused(&Chat::of(&caller.origin, &caller.session)))? {
+            return Ok(None);
+        }
         let scope = caller.reads(&self.finder.store.config)?;
         let standing = self.finder.store.read(&scope, |reader| Standing::of(reader, caller, prompt, now))?;
         let held = prompt.conversation.as_ref().map(|conversation| self.held(&scope, &caller.session, conversation));
         let held = held.transpose()?.unwrap_or_default();
-        let known =
-            Known { standing: standing.rules.iter().map(|(id, _)| *id).collect(), due: standing.due.clone(), held };
-        Ok((standing, known))
+        let known = Known::of(&standing, held);
+        Ok(Some((standing, known)))
     }
 
     fn deadline(&self) -> Duration {
@@ -209,7 +216,17 @@ impl Anchors {
 
 /// The anchor that a prompt would get. It waits for the model, and counts as no use.
 pub fn preview(finder: &Finder, caller: &Caller, prompt: &Prompt, now: Timestamp) -> Result<Anchor> {
-    composed(finder, caller, prompt, now).map(Into::into)
+    if !prompt.takes_system {
+        return composed(finder, caller, prompt, now).map(Into::into);
+    }
+    let mut standing =
+        finder.store.read(&caller.reads(&finder.store.config)?, |reader| Standing::of(reader, caller, prompt, now))?;
+    let known = Known::of(&standing, Default::default());
+    let mut anchor = Anchor::from(anchor_by(finder, caller, prompt, &known, now, Instant::now() + PREVIEW_PATIENCE)?);
+    let briefing = standing.briefing(&known.held, &anchor.text).map(|(block, _)| block);
+    anchor.text =
+        Vec::from_iter(Some(anchor.text).filter(|text| !text.is_empty()).into_iter().chain(briefing)).join("\n");
+    Ok(Anchor { standing: standing.system, ..anchor })
 }
 
 pub(crate) fn composed(finder: &Finder, caller: &Caller, prompt: &Prompt, now: Timestamp) -> Result<Composed> {

@@ -5,16 +5,17 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use causeway_core::{
-    Access, Audience, Caller, Error, Fact, FactId, Kind, LEXICON, Message, Place, Result, Role, Tier, text,
+    Access, Audience, Caller, Error, Fact, FactId, Kind, LEXICON, Message, Place, Result, Role, Tier, day_of, text,
 };
-use causeway_store::{Lookup, Reader};
-use causeway_wire::Section;
+use causeway_store::{Lookup, Reader, Store};
+use causeway_wire::{Section, StandingBlock};
 use jiff::Timestamp;
 
 use super::{Prompt, kept::Held, lines::Line, wording::Wording};
 use crate::{
     briefing::{BriefingLine, Opening},
     escape::escape,
+    present::present_all,
 };
 
 const OPENING: &str = "<causeway-standing>\nFrom long-term memory.\n";
@@ -30,13 +31,17 @@ const CLOSING: &str = "</causeway-standing>";
 /// rest after what concerns health. In each tier the newest come first.
 pub(super) fn fit_standing<'a>(wording: Wording<'a>, projects: &[String]) -> (Vec<&'a Arc<Fact>>, Vec<&'a Arc<Fact>>) {
     let (graph, config, today) = (wording.graph, wording.reader.config, wording.today());
-    // Once a model writes, a guess waits for it, or the block would change twice.
-    let first_written = graph.under(&Lookup::Written).next().filter(|_| config.review.enabled).map(|fact| fact.said());
+    // A fresh guess waits for a model that writes, or the block would change twice. What concerns health does not wait.
+    let last_written =
+        graph.under(&Lookup::Written).next_back().filter(|_| config.review.enabled).map(|fact| fact.said());
+    let waits = |fact: &Fact| {
+        let is_fresh = last_written.is_some_and(|time| fact.said() > time)
+            && day_of(fact.said(), wording.reader.zone).tomorrow().is_ok_and(|next| next >= today);
+        is_fresh && fact.tier() != Some(Tier::Health)
+    };
     let stands = |fact: &&Arc<Fact>| {
         let is_settled = fact.weight.is_some() || fact.is_order() || fact.is_vouched() || fact.verdict.is_some();
-        fact.holds_on(today)
-            && fact.applies_in(projects)
-            && (is_settled || first_written.is_none_or(|time| fact.said() < time))
+        fact.holds_on(today) && fact.applies_in(projects) && (is_settled || !waits(fact))
     };
     let of = |tier| graph.under(&Lookup::Tier(tier)).rev().filter(stands);
     let (mut fitting, mut used) = (Vec::new(), 0);
@@ -73,6 +78,17 @@ pub fn rules_that_overflow(reader: &Reader, now: Timestamp) -> Result<BTreeSet<F
     let left_out =
         projects.iter().flat_map(|projects| fit_standing(Wording { reader, graph: &graph, now }, projects).1);
     Ok(left_out.filter(|fact| fact.is_order()).map(|fact| fact.id).collect())
+}
+
+/// What the caller's turns are given, whatever the prompt.
+pub fn standing_block(store: &Store, caller: &Caller, now: Timestamp) -> Result<StandingBlock> {
+    store.read(&caller.reads(&store.config)?, |reader| {
+        let text = Standing::of(reader, caller, &Prompt { takes_system: true, ..Prompt::default() }, now)?.system;
+        let graph = reader.graph()?;
+        let (mut facts, overflow) = fit_standing(Wording { reader, graph: &graph, now }, &caller.projects);
+        facts.sort_by_cached_key(|fact| fact.tier());
+        Ok(StandingBlock { text, facts: present_all(reader, facts)?, overflow: present_all(reader, overflow)? })
+    })
 }
 
 /// Whether the owner said it in person. Anyone may have written a file, or joined one of the owner's chats.

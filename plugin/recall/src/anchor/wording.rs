@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use causeway_core::{
     Basis, Fact, FactId, Kind, LEXICON, MessageId, Period, Relation, Role, Status, USER, Verdict, day_of, text,
 };
-use causeway_store::{Graph, Reader};
+use causeway_store::{Graph, Lookup, Reader};
 use causeway_wire::Section;
 use jiff::{Timestamp, civil::Date};
 
@@ -107,8 +107,16 @@ impl<'a> Wording<'a> {
     }
 
     /// The words that a model wrote it from.
-    fn source(fact: &Fact) -> String {
-        let quotes = fact.quotes().filter(|quote| fact.is_written() && !fact.text.contains(quote)).take(2);
+    fn source(self, fact: &Fact) -> String {
+        // A quote can hold another fact of its message, which may be outdated.
+        let others =
+            || self.graph.under(&Lookup::Message(fact.evidence[0].message)).filter(|other| other.id != fact.id);
+        let misleads = |quote: &str| {
+            let is_old = |other: &Arc<Fact>| other.status == Status::Superseded && quote.contains(&other.quote);
+            fact.is_current() && !fact.is_order() && others().any(is_old)
+        };
+        let quotes =
+            fact.quotes().filter(|quote| fact.is_written() && !fact.text.contains(quote) && !misleads(quote)).take(2);
         let quotes: Vec<_> =
             quotes.map(|quote| format!("“{}”", text::clip(&text::one_line(quote), LONGEST_QUOTE))).collect();
         if quotes.is_empty() { String::new() } else { escape(&format!(" (from {})", quotes.join(", "))) }
@@ -141,7 +149,7 @@ impl<'a> Wording<'a> {
 
     /// With the words that it was written from.
     pub fn quoted(self, fact: &Arc<Fact>) -> String {
-        self.said_at(fact, fact.last_said()) + &Self::source(fact) + &self.caveat(fact).unwrap_or_default()
+        self.said_at(fact, fact.last_said()) + &self.source(fact) + &self.caveat(fact).unwrap_or_default()
     }
 
     /// Dated by its first saying, so that a repeat does not change the line. It quotes no other fact, which
@@ -153,7 +161,7 @@ impl<'a> Wording<'a> {
         };
         // A rule is obeyed, so the model sees what the user really said.
         let (section, source) =
-            if fact.is_order() { (Section::Rules, Self::source(fact)) } else { (Section::Profile, String::new()) };
+            if fact.is_order() { (Section::Rules, self.source(fact)) } else { (Section::Profile, String::new()) };
         self.line(
             section,
             self.said_at(fact, fact.said()) + &source + &caveat,

@@ -78,6 +78,8 @@ struct Candidate {
     trust: f32,
     neighbours: [Option<u32>; 4],
     signals: Signals,
+    /// As of the last sorting.
+    total: f32,
 }
 
 impl Candidate {
@@ -128,13 +130,13 @@ pub fn rank(reader: &Reader, query: &Query, meaning: Option<&Meaning>, options: 
         ranker.fuse_ranks(&mut candidates);
     }
     ranker.add_context(&mut candidates);
-    candidates.truncate(RERANKED.max(options.limit * 2));
+    candidates.truncate(RERANKED.max(options.limit * 3 / 2));
     ranker.add_facts(&mut candidates);
 
     ranker.spread(&mut candidates);
     ranker.diversify(&mut candidates);
     let is_unknown =
-        |term: &&QueryTerm| term.form != Form::Pair && !term.is_date && index.postings(term.term).is_empty();
+        |term: &&QueryTerm| term.form != Form::Pair && !term.is_aside && index.postings(term.term).is_empty();
     Ok(Ranking {
         hits: candidates.iter().map(|candidate| ranker.ranked(candidate)).collect(),
         size: index.size,
@@ -223,7 +225,7 @@ impl<'a> Ranker<'a> {
     fn candidates(&self) -> Vec<Candidate> {
         let index = self.index;
         let admits_part = |part: u32| self.admits(index.part(part).entry);
-        let seeds = SEEDS.max(self.options.limit * 2);
+        let seeds = (crate::relevance::tune("SEEDS", 120.0) as usize).max(self.options.limit * 3 / 2);
         // Equal scores are ordered by time and id, which no rebuild changes.
         let best = |mut scored: Vec<(f32, u32)>| {
             let age = |part: u32| index.entry(index.part(part).entry);
@@ -256,8 +258,13 @@ impl<'a> Ranker<'a> {
         parts.into_iter().for_each(|part| self.offer(&mut found, part));
         if self.uses(Signal::Context) > 0.0 {
             let mut seeds: Vec<&Candidate> = found.values().collect();
-            seeds.sort_unstable_by(|one, other| other.own().total_cmp(&one.own()).then(self.tie(one, other)));
-            let near: FxHashSet<u32> = seeds.iter().take(RERANKED).flat_map(|seed| seed.neighbours).flatten().collect();
+            seeds.sort_unstable_by(|one, other| other.own().total_cmp(&one.own()).then_with(|| self.tie(one, other)));
+            let near: FxHashSet<u32> = seeds
+                .iter()
+                .take(crate::relevance::tune("NEAR", 60.0) as usize)
+                .flat_map(|seed| seed.neighbours)
+                .flatten()
+                .collect();
             for entry in near
                 .into_iter()
                 .filter(|&entry| !found.contains_key(&(entry, None)) && self.admits(entry))
@@ -321,6 +328,7 @@ impl<'a> Ranker<'a> {
             cosine,
             trust,
             neighbours: self.index.neighbours(part.entry),
+            total: 0.0,
             signals,
         }
     }
@@ -331,9 +339,8 @@ impl<'a> Ranker<'a> {
     }
 
     fn sort(&self, candidates: &mut [Candidate]) {
-        candidates.sort_unstable_by(|one, other| {
-            other.signals.total().total_cmp(&one.signals.total()).then_with(|| self.tie(one, other))
-        });
+        candidates.iter_mut().for_each(|candidate| candidate.total = candidate.signals.total());
+        candidates.sort_unstable_by(|one, other| other.total.total_cmp(&one.total).then_with(|| self.tie(one, other)));
     }
 
     /// A message gains from its neighbours, most from a question just before it, and from the best of its day.

@@ -6,19 +6,20 @@ use std::{collections::VecDeque, sync::Arc};
 
 use causeway_core::{Caller, Fact, FactId, Link, Relation, Result};
 use causeway_store::Graph;
-use causeway_wire::{Explanation, Why};
+use causeway_wire::{Explanation, Lens, Search, Why};
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use crate::{
     finder::Finder,
     present::{record, with_sources},
-    search::fact_meant,
+    search::{fact_meant, search},
 };
 
 pub use views::views;
 
 const MOST_STEPS: usize = 24;
+const MOST_EVIDENCE: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -59,12 +60,21 @@ pub fn walk<'a>(graph: &'a Graph, start: &Fact, direction: Direction) -> Vec<Ste
 
 pub fn why(finder: &Finder, caller: &Caller, request: &Why, now: Timestamp) -> Result<Explanation> {
     let (scope, found) = (caller.reads(&finder.store.config)?, fact_meant(finder, caller, &request.query, now)?);
-    finder.store.read(&scope, |reader| {
+    let mut explanation = finder.store.read(&scope, |reader| {
         let graph = reader.graph()?;
         let fact = found.and_then(|id| graph.get(id));
         Ok(Explanation {
             fact: found.map(|id| with_sources(reader, record(reader, id)?)).transpose()?,
             views: views(reader, &graph, fact, &request.query)?,
+            evidence: Vec::new(),
         })
-    })
+    })?;
+    let has_cause = explanation.views.iter().any(|view| view.view == Lens::Causes && !view.findings.is_empty());
+    if !has_cause && request.query.trim().parse::<FactId>().is_err() {
+        let (query, kind, limit) = (request.query.clone(), Some("message".into()), Some(MOST_EVIDENCE));
+        explanation.evidence =
+            search(finder, caller, &Search { query, kind, limit, needs_match: true, ..Search::default() }, now)?.hits;
+        explanation.evidence.retain(|hit| hit.trusted);
+    }
+    Ok(explanation)
 }

@@ -51,7 +51,7 @@ impl Render<'_> {
                 None if fact.is_current() => fact.until.map(|until| self.language.phrase("until", &[&until])),
                 None => (!self.is_chat).then(|| fact.status.to_string()),
             },
-            fact.pinned.then(|| "pinned".to_owned()),
+            fact.pinned.then(|| self.label("pinned").to_owned()),
             fact.project.as_ref().map(|project| format!("in {project}")),
             self.quoted(&fact.written_quotes()),
         ];

@@ -1,6 +1,7 @@
 //! Plain text for the engine's answers. Stored text is folded onto one line or indented, so it cannot
 //! pose as a heading or as another entry.
 
+mod changes;
 mod facts;
 mod recall;
 mod status;

@@ -88,6 +88,11 @@ impl Render<'_> {
         };
         let runs = explanation.views.chunk_by(|one, next| one.empty.is_some() && next.empty.is_some());
         let about = explanation.fact.iter().map(|fact| self.fact(fact));
-        paragraphs(about.chain(runs.map(|run| lines(run.iter().map(view)))))
+        let said = (!explanation.evidence.is_empty())
+            .then(|| self.section(self.label("no_cause"), &self.hits(&explanation.evidence)));
+        // Views that only say "nothing known" would bury the evidence.
+        let runs = runs.filter(|run| said.is_none() || run[0].empty.is_none());
+        let views: Vec<_> = runs.map(|run| lines(run.iter().map(view))).collect();
+        paragraphs(about.chain(views).chain(said))
     }
 }

@@ -17,9 +17,9 @@ fn whole(whole: &FileStatus, zone: &TimeZone) -> Vec<(&'static str, String)> {
     let Backlog { embed, extract, review, unreviewed, unsaved } = whole.backlog;
     let backlog = some_of([
         (unsaved, "to save"),
-        (embed, "to embed"),
+        (embed, "to index"),
         (extract, "to read for facts"),
-        (review.saturating_sub(whole.review.past.reading), "to review"),
+        (review.saturating_sub(whole.review.past.reading), "for the model to read"),
         (whole.review.past.reading, "of the past for the model to read"),
         (unreviewed, "for `causeway review run`"),
     ]);
@@ -38,10 +38,10 @@ fn whole(whole: &FileStatus, zone: &TimeZone) -> Vec<(&'static str, String)> {
             },
         ),
         (
-            "Last capture",
+            "Last saved turn",
             whole.last_capture.map_or("never".into(), |time| zone.to_datetime(time).strftime("%F %H:%M").to_string()),
         ),
-        ("Backlog", backlog.unwrap_or("none".into())),
+        ("Waiting", backlog.unwrap_or("nothing".into())),
         (
             "File",
             format!(
@@ -60,8 +60,11 @@ fn vitals(vitals: &Vitals, zone: &TimeZone) -> Vec<(&'static str, String)> {
     let grown = ["day", "week", "month"].map(|span| format!("{} in a {span}", growth[span].messages));
     let mut rows = vec![
         ("Lessons", lessons.to_string()),
-        ("Temperature", format!("{} hot, {} warm, {} cold", temperature.hot, temperature.warm, temperature.cold)),
-        ("Growth", format!("messages: {}", grown.join(", "))),
+        (
+            "In use",
+            format!("{} often, {} now and then, {} not for long", temperature.hot, temperature.warm, temperature.cold),
+        ),
+        ("New messages", grown.join(", ")),
     ];
     for (name, dream) in ["Nightly dream", "Weekly dream"].into_iter().zip(dreams.values()) {
         let (last, next) = (dream.last.map_or("never".into(), clock), dream.next.map_or("off".into(), clock));
@@ -78,7 +81,7 @@ impl Render<'_> {
         let others = report.facts_by_status.iter().filter(|(status, _)| **status != Status::Current);
         let others = some_of(others.map(|(status, count)| (*count, status))).map(|others| format!(", {others}"));
         let mut rows = vec![
-            ("Audience", report.audience.clone()),
+            ("Memory of", report.audience.clone()),
             ("Messages", report.messages.to_string()),
             ("Facts", format!("{} current{}", report.facts, others.unwrap_or_default())),
             ("Links", report.links.to_string()),
@@ -102,6 +105,9 @@ pub fn problems(problems: &[Problem]) -> String {
         (!entries.is_empty()).then(|| format!("{title}:\n{entries}"))
     };
     let verdict = if problems.is_empty() { "No problems." } else { "No problems that stop memory." };
-    let all_well = problems.iter().all(|problem| problem.advisory).then(|| verdict.to_owned());
+    let all_well = problems
+        .iter()
+        .all(|problem| problem.advisory && problem.code != "plugin_not_installed")
+        .then(|| verdict.to_owned());
     paragraphs(all_well.into_iter().chain([("Problems", false), ("Advice", true)].into_iter().filter_map(group)))
 }

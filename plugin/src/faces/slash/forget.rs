@@ -1,7 +1,7 @@
 //! `/forget` in two steps: it lists what matches, and erases what `/forget yes` then picks.
 
 use causeway_core::{FactId, Language, MessageId, Moment, Period, day_of};
-use causeway_wire::{Forget, Forgotten, Get, Search};
+use causeway_wire::{Forget, Forgotten, Get};
 use jiff::ToSpan;
 use once_cell::sync::Lazy;
 
@@ -47,18 +47,17 @@ fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>, Fault> {
     if args.parse::<MessageId>().is_ok() || args.parse::<FactId>().is_ok() {
         return Ok(vec![by_id(args.into())?]);
     }
+    let spoken = || {
+        Language::days_named(args, day_of(asker.now, asker.host.zone())).filter(|_| args.contains(char::is_alphabetic))
+    };
     // Four digits alone are more often a code than a year.
-    if let Some(days) = args.parse::<Period>().ok().filter(|_| args.contains('-')).map(Moment::During) {
+    if let Some(days) = args.parse::<Period>().ok().filter(|_| args.contains('-')).or_else(spoken).map(Moment::During) {
         return Ok(vec![dry_run(asker, Forget { since: Some(days), until: Some(days), ..Forget::default() })?]);
     }
-    let search = Search { query: args.into(), kind: Some("message".into()), is_strict: true, ..Search::default() };
-    let hits = asker.ask(search)?.hits;
-    let (turns, refusals): (Vec<_>, Vec<_>) = hits.into_iter().map(|hit| by_id(hit.id)).partition(Result::is_ok);
-    // In a group, other members' turns are passed over, unless nothing else matches.
-    (if turns.is_empty() { refusals } else { turns }).into_iter().collect()
+    asker.turns_named(args)
 }
 
-fn offer(asker: Asker, args: &str) -> Result<String, Fault> {
+pub(super) fn offer(asker: Asker, args: &str) -> Result<String, Fault> {
     let mut choices: Vec<Forgotten> = Vec::new();
     for found in candidates(asker, args)? {
         if !found.ids.is_empty() && choices.len() < MOST_CHOICES && choices.iter().all(|known| known.ids != found.ids) {

@@ -30,10 +30,10 @@
  * @property {{ as: string, by: { quote: string } | null }} [closed]
  */
 
-/** @typedef {{ id: string, time: string, role: string, speaker: string, trusted: boolean, text: string }} Message */
+/** @typedef {{ id: string, time: string, role: string, speaker: string, trusted: boolean, text: string, session?: string, source?: string }} Message */
 
 /**
- * @typedef {Message & { kind: string, score: number, supersededBy: string | null, supersededPart?: string, quotes?: string[], signals?: Record<string, number> }} Hit
+ * @typedef {Message & { kind: string, factKind?: string, score: number, supersededBy: string | null, supersededPart?: string, quotes?: string[], signals?: Record<string, number> }} Hit
  */
 
 /** @type {Record<string, string | undefined>} */
@@ -45,8 +45,8 @@ const SIGNALS = {
   context: "nearby messages",
   speaker: "named speaker",
   time: "named date",
-  facts: "states a fact",
-  links: "causal link",
+  facts: "what sort of message it is",
+  links: "replaces or caused a better hit",
   diversity: "repeats another hit",
 };
 
@@ -55,7 +55,7 @@ const SIGNALS = {
  * @param {string} tone
  */
 function badge(label, tone = label) {
-  return html("span", `badge ${tone}`, label);
+  return html("span", `badge ${tone}`, t(label));
 }
 
 /** @param {Fact} fact */
@@ -63,7 +63,7 @@ function factBadges(fact) {
   return [
     badge(fact.kind),
     fact.status !== "current" && badge(fact.closed?.as ?? fact.status, fact.status),
-    fact.basis === "inferred" && badge("inferred"),
+    fact.basis === "inferred" && badge(fact.derived ? "by the model" : "inferred", "inferred"),
     fact.pinned && badge("pinned"),
   ];
 }
@@ -115,15 +115,15 @@ function messageCard(message, quote = "") {
 function hitCard(hit) {
   const signals = Object.entries(hit.signals ?? {}).sort(([, one], [, other]) => other - one);
   const reason = (/** @type {[string, number]} */ [name, share]) =>
-    html("li", share < 0 ? "against" : "", SIGNALS[name] ?? name, html("b", "", `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`));
+    html("li", share < 0 ? "against" : "", t(SIGNALS[name] ?? name), html("b", "", `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(2)}`));
   return html(
     "a",
     { class: `card ${hit.supersededBy && !hit.supersededPart ? "superseded" : ""}`, href: itemAddress(hit.id) },
-    html("header", "", badge(hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && !hit.supersededPart && badge("superseded"), byline(hit)),
+    html("header", "", badge(hit.factKind ?? hit.kind), !hit.trusted && badge("untrusted"), hit.supersededBy && !hit.supersededPart && badge("superseded"), byline(hit)),
     words(hit.text),
     quoted(hit.quotes ?? []),
-    hit.supersededBy && html("p", "now", hit.supersededPart ? `In place of “${hit.supersededPart}”: ` : "Now: ", html("bdi", "", hit.supersededBy)),
-    html("ul", { class: "reasons", "aria-label": "Why it was found" }, html("li", "score", "score", html("b", "", hit.score.toFixed(2))), signals.map(reason)),
+    hit.supersededBy && html("p", "now", hit.supersededPart ? t("In place of “{}”: ", hit.supersededPart) : t("Now: "), html("bdi", "", hit.supersededBy)),
+    html("ul", { class: "reasons", "aria-label": t("Why it was found") }, html("li", "score", t("score"), html("b", "", hit.score.toFixed(2))), signals.map(reason)),
   );
 }
 
@@ -132,7 +132,7 @@ function hitCard(hit) {
  * @param {(Child | Child[])[]} children
  */
 function section(title, ...children) {
-  return html("section", "", html("h2", "", title), ...children);
+  return html("section", "", html("h2", "", t(title)), ...children);
 }
 
 /**
@@ -140,15 +140,15 @@ function section(title, ...children) {
  * @param {(Child | Child[])[]} advice
  */
 function nothing(title, ...advice) {
-  return html("div", "nothing", html("strong", "", title), html("p", "", ...advice));
+  return html("div", "nothing", html("strong", "", t(title)), html("p", "", ...advice));
 }
 
 /** @param {[string, Child][]} rows those with no value are left out */
 function fieldList(rows) {
-  return html("dl", "card fields", rows.flatMap(([name, value]) => (value ? [html("dt", "", name), html("dd", { dir: "auto" }, value)] : [])));
+  return html("dl", "card fields", rows.flatMap(([name, value]) => (value ? [html("dt", "", t(name)), html("dd", { dir: "auto" }, value)] : [])));
 }
 
 /** @param {string} advice with commands in backticks */
 function withCommands(advice) {
-  return advice.split("`").map((piece, place) => (place % 2 ? html("code", "", piece) : piece));
+  return t(advice).split("`").map((piece, place) => (place % 2 ? html("code", "", piece) : piece));
 }

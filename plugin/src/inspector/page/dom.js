@@ -11,6 +11,7 @@
  * @property {string | null} zone
  * @property {string} today
  * @property {number | null} conflicts
+ * @property {Change | null} latest the last change, on the page that follows one
  * @property {unknown} content the reply of the view's method
  * @property {{ message: string } | null} error
  */
@@ -20,6 +21,21 @@
 
 /** @type {State} */
 const state = JSON.parse(document.getElementById("state")?.textContent ?? "");
+
+const language = state.query.lang ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+const locale = language === "zh" ? "zh-CN" : "en-GB";
+/** The gateway takes no longer address. */
+const LONGEST_ADDRESS = 15_000;
+
+/**
+ * One of the page's own labels, in the user's language. Never give it stored text.
+ * @param {string} label in English, with `{}` for each value
+ * @param {(string | number)[]} values
+ */
+function t(label, ...values) {
+  const own = language === "zh" && Object.hasOwn(CHINESE, label) ? CHINESE[label] : label;
+  return own.replaceAll("{}", () => String(values.shift() ?? ""));
+}
 
 /**
  * @template {Element} E
@@ -60,8 +76,9 @@ function svg(tag, attributes, ...children) {
  * @param {() => unknown} act
  */
 function button(label, style, act) {
-  const element = html("button", { type: "button", class: style }, label);
-  element.addEventListener("click", act);
+  const element = html("button", { type: "button", class: style }, t(label));
+  // The second half of a double click may land on whatever has taken the first one's place.
+  element.addEventListener("click", (event) => event.detail > 1 || act());
   return element;
 }
 
@@ -70,7 +87,7 @@ function button(label, style, act) {
  * @param {Record<string, string | undefined>} query
  */
 function address(query) {
-  const given = Object.entries({ agent: state.query.agent, ...query });
+  const given = Object.entries({ agent: state.query.agent, lang: state.query.lang, ...query });
   return `?${new URLSearchParams(given.flatMap(([name, value]) => (value ? [[name, value]] : [])))}`;
 }
 
@@ -80,17 +97,28 @@ function itemAddress(id) {
 }
 
 /**
- * Fields that go into the address. It is no form, since OpenClaw's sandbox does not let one be sent.
- * @param {string} action
+ * Fields that ask for a view. It is no form, since OpenClaw's sandbox does not let one be sent.
+ * @param {string} label
  * @param {(HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement)[]} fields
  */
-function finder(action, ...fields) {
-  const go = () => location.assign(address({ view: state.view, ...Object.fromEntries(fields.map((field) => [field.name, field.value])) }));
+function finder(label, ...fields) {
+  const complaint = html("p", { class: "failure", role: "alert" });
+  const go = () => {
+    const query = { view: state.view, ...Object.fromEntries(fields.map((field) => [field.name, field.value])) };
+    const isPosted = state.editable && fields.some(({ name }) => name === "q");
+    complaint.textContent = "";
+    if (fields.some((field) => !field.validity.valid)) complaint.textContent = t("That is not a whole date.");
+    else if (isPosted) visit(query);
+    else if (address(query).length > LONGEST_ADDRESS) complaint.textContent = t("That is too long for this tab. `causeway ui` takes any length.");
+    else location.assign(address(query));
+  };
   const labelled = fields.map((field) => {
     field.value = state.query[field.name] ?? "";
-    return html("label", field.name === "q" ? "wide" : "", html("span", "", field.title), field);
+    // Or the browser would put a later search back above these results, and remember it.
+    field.autocomplete = "off";
+    return html("label", field.name === "q" ? "wide" : "", html("span", "", t(field.title)), field);
   });
-  const bar = html("search", "", labelled, button(action, "primary", go));
+  const bar = html("search", "", labelled, button(label, "primary", go), complaint);
   bar.addEventListener("keydown", (event) => {
     // While Chinese is being typed, Enter picks a character.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -105,7 +133,7 @@ function finder(action, ...fields) {
  * @param {Intl.DateTimeFormatOptions} parts
  */
 function formatted(time, parts) {
-  return new Date(time).toLocaleString("en-GB", { ...parts, timeZone: state.zone ?? undefined });
+  return new Date(time).toLocaleString(locale, { ...parts, timeZone: state.zone ?? undefined });
 }
 
 /**
@@ -121,5 +149,5 @@ function dated(time, parts = { dateStyle: "medium" }) {
  * @param {string} noun
  */
 function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return t(count === 1 && language !== "zh" ? `{} ${noun}` : `{} ${noun}s`, count.toLocaleString("en"));
 }

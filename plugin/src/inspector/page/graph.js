@@ -4,7 +4,7 @@
 /** @typedef {{ from: string, to: string, relation: string, strength: number, inferred: boolean }} Link */
 /** @typedef {{ width: number, height: number, card: Point, cards: Point[], bends: Point[][] }} Layout */
 /** @typedef {{ facts: Fact[], links: Link[], layout: Layout }} Web */
-/** @typedef {{ webs: Web[], more: number }} Webs */
+/** @typedef {{ webs: Web[], more: number, next: number | null }} Webs */
 
 const ARROW = 7;
 
@@ -41,25 +41,37 @@ function drawWeb({ facts, links, layout }) {
   const cards = facts.map((fact) => {
     const [[x, y], card] = [centre(fact.id), factCard(fact)];
     card.title = fact.text;
+    card.querySelectorAll(".muted").forEach((quote) => quote.remove());
     card.querySelector(".byline")?.replaceChildren(dated(fact.time));
     Object.assign(card.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
     return card;
   });
-  return html("figure", "web", svg("svg", { width: layout.width, height: layout.height }, lines), cards);
+  return html("div", "scroller", html("figure", "web", svg("svg", { width: layout.width, height: layout.height }, lines), cards));
+}
+
+/** A web that is wider than the screen starts at its first cause. */
+function showRoots() {
+  for (const scroller of document.querySelectorAll(".scroller")) {
+    const cards = /** @type {HTMLElement[]} */ ([...scroller.querySelectorAll(".card")]);
+    const [root] = cards.toSorted((one, other) => one.offsetTop - other.offsetTop);
+    scroller.scrollLeft = root.offsetLeft + (root.offsetWidth - scroller.clientWidth) / 2;
+  }
 }
 
 /** @param {Webs} found */
-function drawWebs({ webs, more }) {
+function drawWebs({ webs, more, next }) {
   const key = (/** @type {string} */ style, /** @type {string} */ label) =>
-    html("li", "", svg("svg", { width: 28, height: 8 }, svg("g", { class: `edge ${style}` }, svg("path", { d: "M1 4H27", "stroke-width": 2 }))), label);
+    html("li", "", svg("svg", { width: 28, height: 8 }, svg("g", { class: `edge ${style}` }, svg("path", { d: "M1 4H27", "stroke-width": 2 }))), t(label));
   return [
     html("div", "canvas", webs.map(drawWeb)),
     html("ul", "legend", key("causes", "stated cause"), key("causes guessed", "inferred cause"), key("correlates", "correlated, or told again")),
-    more > 0 && html("p", "muted", `Not shown: ${counted(more, "more linked fact")}. Open a fact to see the graph around it.`),
+    more > 0 && next === null && html("p", "muted", t("Not shown: {}. Open a fact to see the graph around it.", counted(more, "more linked fact"))),
   ];
 }
 
 /** @param {Webs} found */
 function graphView(found) {
-  return found.webs.length ? drawWebs(found) : [nothing("No causal links yet", "They appear when one thing is given as the reason for another.")];
+  const link = (/** @type {string} */ label, /** @type {string | undefined} */ skip) => html("a", { class: "button", href: address({ view: "graph", skip }) }, t(label));
+  const pages = html("div", "actions pages", state.query.skip && link("Newest", undefined), found.next !== null && link("Older", String(found.next)));
+  return found.webs.length ? [...drawWebs(found), pages] : [nothing("No causal links yet", t("They appear when one thing is given as the reason for another."))];
 }

@@ -32,21 +32,21 @@ function spendingCard({ enabled, model, tokensToday, dailyTokens, days }) {
     bar.style.height = `${(100 * tokens) / highest}%`;
     return bar;
   });
-  const reviewer = enabled ? (model ?? "the host's model") : "review is off";
+  const reviewer = enabled ? (model ?? t("the host's model")) : t("review is off");
   return html(
     "div",
     "card",
-    html("header", "", html("strong", "", `${tokensToday.toLocaleString("en")} of ${counted(dailyTokens, "token")} today`), html("span", "byline", reviewer)),
+    html("header", "", html("strong", "", t("{} of {} today", tokensToday.toLocaleString("en"), counted(dailyTokens, "token"))), html("span", "byline", reviewer)),
     html("progress", { value: tokensToday, max: dailyTokens, "aria-label": "Today's tokens" }),
     html("div", "bars", bars),
-    html("p", "byline", `${counted(days.reduce((sum, { tokens }) => sum + tokens, 0), "token")} in the last ${DAYS_SHOWN} days`),
+    html("p", "byline", t("{} in the last {} days", counted(days.reduce((sum, { tokens }) => sum + tokens, 0), "token"), DAYS_SHOWN)),
   );
 }
 
 /** @param {Status} status */
 function healthView(status) {
   const { backlog, problems } = status;
-  const figure = (/** @type {string} */ value, /** @type {string} */ label) => html("div", "card figure", html("strong", "", value), label);
+  const figure = (/** @type {string} */ value, /** @type {string} */ label) => html("div", "card figure", html("strong", "", value), t(label));
   const problemCard = (/** @type {Problem} */ { message, fix, advisory }) =>
     html("div", "card", html("header", "", badge(advisory ? "advice" : "failing"), html("strong", "", message)), html("p", "muted", withCommands(fix)));
   const figures = [
@@ -63,14 +63,14 @@ function healthView(status) {
   ]);
   const brain = fieldList([
     ["File", html("code", "", status.path)],
-    ["Last capture", status.lastCapture ? new Date(status.lastCapture).toLocaleString() : "never"],
+    ["Last capture", status.lastCapture ? dated(status.lastCapture, { dateStyle: "medium", timeStyle: "short" }) : t("never")],
     ["Embedder", status.model],
-    ["Recall", status.semantic ? "by words and meaning" : "by words alone"],
+    ["Recall", t(status.semantic ? "by words and meaning" : "by words alone")],
     ["Backups", String(status.backups)],
   ]);
   return [
     html("div", "figures", figures),
-    section("Problems", problems.length ? problems.map(problemCard) : html("div", "card", html("header", "", badge("well"), "Nothing is off, blocked or behind."))),
+    section("Problems", problems.length ? problems.map(problemCard) : html("div", "card", html("header", "", badge("well"), t("Nothing is off, blocked or behind.")))),
     section("Spending", spendingCard(status.review)),
     html("div", "columns", section("Backlog", waiting), section("Brain", brain)),
   ];

@@ -16,7 +16,7 @@ const BASES = {
 function lensRow({ title, findings, empty }) {
   const finding = (/** @type {Finding} */ { fact, text, time, note, inferred }) =>
     html("li", "", html("a", { href: itemAddress(fact), dir: "auto" }, text), " ", inferred && badge("inferred"), " ", html("span", "byline", dated(time), note && ` · ${note}`));
-  return [html("dt", "", title), html("dd", "", findings.length ? html("ul", "findings", findings.map(finding)) : html("span", "muted", empty))];
+  return [html("dt", "", t(title)), html("dd", "", findings.length ? html("ul", "findings", findings.map(finding)) : html("span", "muted", empty))];
 }
 
 /** @param {Fact} fact */
@@ -33,18 +33,29 @@ function structure(fact) {
     ["Until", fact.until],
     ["Project", fact.project],
     ["Tags", fact.tags.join(", ")],
-    ["Origin", BASES[fact.basis] ?? fact.basis],
+    ["Origin", t(BASES[fact.basis] ?? fact.basis)],
     ["Confidence", fact.confidence.toFixed(2)],
-    ["Review", fact.verdict ?? "none"],
+    ["Review", t(fact.verdict ?? "none")],
     ["Id", html("code", "", fact.id)],
+  ]);
+}
+
+/** @param {Message} message */
+function provenance({ time, session, source }) {
+  // A little later, so that the page has what answered it too.
+  const until = new Date(Date.parse(time) + 10 * 60_000).toISOString();
+  return fieldList([
+    ["Time", dated(time, { dateStyle: "full", timeStyle: "short" })],
+    ["Source", source && (source === "live" ? t("said to your agent") : source)],
+    ["Conversation", session && html("a", { class: "more", href: address({ view: "timeline", session, until }) }, session)],
   ]);
 }
 
 /** @param {Item} item */
 function itemView({ fact, messages, history, why = [], graph }) {
   if (!fact) {
-    const facts = history.length ? history.map(factCard) : html("p", "muted", "None. Search still finds the message.");
-    return [html("h1", "", "Message"), messageCard(messages[0]), itemActions(messages[0].id, null), section("Facts that rest on it", facts)];
+    const facts = history.length ? history.map(factCard) : html("p", "muted", t("None. Search still finds the message."));
+    return [html("h1", "", t("Message")), messageCard(messages[0]), itemActions(messages[0].id, null), section("Where it is from", provenance(messages[0])), section("Facts that rest on it", facts)];
   }
   const left = [
     section("Evidence", messages.map((message) => messageCard(message, [...quotesOf(fact), fact.closed?.by?.quote].find((quote) => quote && message.text.includes(quote))))),

@@ -2,7 +2,9 @@
 
 /** @typedef {Message & { facts: Fact[] }} Said */
 
-const KINDS = ["message", "fact", "decision", "preference", "rule", "commitment", "lesson", "problem", "change", "event", "summary"];
+const KINDS = ["message", ...FACT_KINDS, "summary"];
+/** As the library has them. */
+const [TIMELINE_PAGE, MOST_HITS] = [40, 30];
 
 /** @param {Said} said */
 function timelineEntry(said) {
@@ -26,12 +28,19 @@ function timelineEntry(said) {
 /** @param {{ entries: Said[], next: number | null }} timeline */
 function timelineView({ entries, next }) {
   const days = Map.groupBy(entries, ({ time }) => formatted(time, { dateStyle: "full" }));
-  const older = address({ view: "timeline", until: state.query.until, skip: String(next) });
-  const advice = state.query.until ? "Try a later day." : "Chat with your agent, or bring in your history with `causeway import`.";
+  const { until, session } = state.query;
+  const skip = Number(state.query.skip ?? 0);
+  const link = (/** @type {string} */ label, /** @type {Record<string, string | undefined>} */ query) =>
+    html("a", { class: "button", href: address({ view: "timeline", session, ...query }) }, t(label));
+  const newer = skip > 0 ? link("Newer", { until, skip: String(Math.max(0, skip - TIMELINE_PAGE)) }) : until && link("Newest", {});
+  const empty = until ? nothing("Nothing was said up to that day", t("Try a later day.")) : nothing("Nothing is remembered yet", withCommands("Chat with your agent, or bring in your history with `causeway import`."));
+  const isGap = until?.length === 10 && !skip && entries.length > 0 && new Date(entries[0].time).toLocaleDateString("sv", { timeZone: state.zone ?? undefined }) !== until;
   return [
+    session && html("p", "muted", t("One conversation: {}", session)),
+    isGap && html("p", "muted", t("Nothing was said on {}. These are the days before it.", until)),
     ...Array.from(days, ([day, said]) => section(day, html("ol", "card timeline", said.map(timelineEntry)))),
-    !entries.length && nothing("Nothing is remembered yet", withCommands(advice)),
-    next !== null && html("a", { class: "button older", href: older }, "Older"),
+    !entries.length && empty,
+    html("div", "actions pages", newer, next !== null && link("Older", { until, skip: String(next) })),
   ];
 }
 
@@ -42,11 +51,12 @@ function timelineFinder() {
 /** @param {{ hits: Hit[] } | null} found */
 function searchView(found) {
   if (!found) return [];
-  return [found.hits.length ? section(counted(found.hits.length, "hit"), found.hits.map(hitCard)) : nothing("Nothing found", "Try other words, or fewer filters.")];
+  const count = found.hits.length < MOST_HITS ? counted(found.hits.length, "hit") : t("The best {} hits", MOST_HITS);
+  return [found.hits.length ? section(count, found.hits.map(hitCard)) : nothing("Nothing found", t("Try other words, or fewer filters."))];
 }
 
 function searchFinder() {
-  const kinds = [html("option", {}, "anything"), ...KINDS.map((kind) => html("option", { value: kind }, kind))];
+  const kinds = [html("option", {}, t("anything")), ...KINDS.map((kind) => html("option", { value: kind }, t(kind)))];
   kinds[0].value = "";
   return finder(
     "Search",
@@ -56,29 +66,29 @@ function searchFinder() {
   );
 }
 
-/** @param {{ text: string, lines: { section: string, text: string, messages: string[] }[] } | null} anchor */
+/** @param {{ text: string, standing?: string, lines: { section: string, text: string, messages: string[] }[] } | null} anchor */
 function promptView(anchor) {
   if (!anchor) return [];
-  if (!anchor.text) return [nothing("This prompt would get nothing", "No memory bears on it, so the turn goes ahead as it is.")];
+  const standing = anchor.standing && section("In the system prompt of every turn", html("pre", "card standing", anchor.standing));
+  if (!anchor.text) return [nothing("Nothing is recalled for this prompt", t("No memory bears on it.")), standing];
   const sections = Array.from(Map.groupBy(anchor.lines, (line) => line.section), ([name, lines]) => {
     const cards = lines.map(({ text, messages }) => html("a", { class: "card", href: messages[0] && itemAddress(messages[0]) }, words(text)));
     return section(name.replace("_", " "), cards);
   });
-  const exact = section(`As the model gets it: ${counted([...anchor.text].length, "character")}`, html("pre", "card", anchor.text));
-  return [html("div", "columns", html("div", "", sections), exact)];
+  const exact = section(t("Before the prompt: {}", counted([...anchor.text].length, "character")), html("pre", "card", anchor.text));
+  return [html("div", "columns", html("div", "", sections), html("div", "", exact, standing))];
 }
 
 function promptFinder() {
-  // A prompt travels in the address, of which the gateway takes 16 KB. A Chinese character is nine bytes there.
-  return finder("Preview", html("textarea", { name: "q", rows: 2, maxlength: 1500, title: "Prompt", dir: "auto" }));
+  return finder("Preview", html("textarea", { name: "q", rows: 2, title: "Prompt", dir: "auto" }));
 }
 
 /** @param {{ conflicts: { fact: Fact, against: Fact }[] }} found */
 function conflictsView({ conflicts }) {
-  if (!conflicts.length) return [nothing("No conflicts", "A claim that disagrees with something you said would wait here for your decision.")];
+  if (!conflicts.length) return [nothing("No conflicts", t("A claim that disagrees with something you said would wait here for your decision."))];
   const side = (/** @type {Fact} */ fact) => html("div", "", factCard(fact), resolver("Keep this one", { keep: fact.id }));
   const pairs = conflicts.map(({ fact, against }) =>
-    html("section", "conflict", side(against), html("div", "versus", html("span", "", "or"), resolver("Both are true", { keep: fact.id, both: true })), side(fact)),
+    html("section", "conflict", side(against), html("div", "versus", html("span", "", t("or")), resolver("Both are true", { keep: fact.id, both: true })), side(fact)),
   );
   return [!state.editable && elsewhere([["Choose, in the chat", "/memory conflicts"]]), ...pairs];
 }

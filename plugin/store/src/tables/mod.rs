@@ -7,6 +7,7 @@ mod ledger;
 mod log;
 mod messages;
 mod parts;
+mod pauses;
 mod scans;
 mod summaries;
 mod vetoes;
@@ -21,6 +22,7 @@ pub use backlog::{Pace, Queued, Stage};
 pub(crate) use log::Act;
 pub use messages::Admission;
 pub use parts::Changes;
+pub use pauses::Chat;
 pub use scans::{MessageRow, PartRow, Scan, VectorRow};
 
 /// A transaction that can read. `S` is what is held in RAM beside the file, if anything is.

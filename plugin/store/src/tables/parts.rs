@@ -127,7 +127,8 @@ impl<S> TablesMut<'_, S> {
 
     /// A fact in a model's words, and each cue, is one more way to find its message.
     pub(super) fn index_fact(&self, fact: &Fact) -> Result<()> {
-        let wording = (fact.basis == Basis::Inferred && fact.text != fact.quote).then_some((0, &fact.text));
+        let wording = ((fact.basis == Basis::Inferred || fact.is_written()) && fact.text != fact.quote)
+            .then_some((0, &fact.text));
         let wanted: Vec<_> = wording.into_iter().chain((1..).zip(&fact.cues)).filter(|_| fact.is_committed()).collect();
         let message = fact.evidence[0].message;
         let sql = "SELECT message, start, terms FROM parts WHERE fact = ? ORDER BY start";

@@ -238,7 +238,13 @@ impl<'a> Intake<'a> {
         let (mut batch, mut size) = (Vec::new(), 0);
         let mut turns = turns.into_iter().peekable();
         while let Some((caller, mut turn)) = turns.next() {
-            if !self.skips(Skip::Private, caller.access != Access::Write) {
+            let (chat, said) = (
+                causeway_store::Chat::of(&caller.origin, &caller.session),
+                turn.drafts.first().map(|draft| draft.time),
+            );
+            let was_paused =
+                said.map_or(Ok(false), |time| self.store.read_whole(|whole| whole.was_paused(&chat, time)))?;
+            if !self.skips(Skip::Private, caller.access != Access::Write || was_paused) {
                 turn.drafts.retain(|draft| !self.is_too_old(draft.time));
                 turn.drafts
                     .iter()

@@ -9,13 +9,14 @@ fn only_the_owner_gets_it_and_only_after_a_dream() {
     fs::write(memory.workspace().join("USER.md"), "# User\n\n- Name: Wen\n").unwrap();
     fs::write(memory.workspace().join("MEMORY.md"), "- The backup failed because the disk filled up.").unwrap();
     let opening = |memory: &Memory, ctx| memory.anchor(ctx, MORNING, "hello");
-    assert_eq!(opening(&memory, ctx::owner("new")), "");
+    let before = opening(&memory, ctx::owner("new"));
+    assert!(before.contains("Anna") && !before.contains("<causeway-briefing>"), "{before}");
 
     dream(&memory, "nightly", NIGHT);
     let page = &pages(&vault_of(&memory))["BRIEFING.md"];
     assert!(["Marlow", "Wen", "postpone", "invoice", "disk filled"].iter().all(|word| page.contains(word)), "{page}");
     let block = opening(&memory, ctx::owner("new"));
-    assert!(block.starts_with("<causeway-briefing>") && block.contains("was due 2026-03-04"), "{block}");
+    assert!(block.contains("<causeway-briefing>") && block.contains("was due 2026-03-04"), "{block}");
     assert!(!block.contains("Marlow") && !block.contains("disk filled"), "{block}");
     assert_eq!(
         memory.anchor(ctx::owner("new"), MORNING, "Did I send the invoice?").matches("send the invoice").count(),

@@ -44,7 +44,8 @@ fn why_anchor_and_think_follow_the_chain() {
 
     let question = "Why did we postpone the launch?";
     assert_in_order(&memory.cli(&["anchor", question]), &["<causeway-anchor>", "staging disk", "</causeway-anchor>"]);
-    assert_eq!(memory.cli(&["anchor", "thanks"]), "");
+    let standing = memory.cli(&["anchor", "thanks"]);
+    assert!(standing.contains("About the user") && !standing.contains("launch"), "{standing}");
     let steps = [
         "Input:",
         "launch",

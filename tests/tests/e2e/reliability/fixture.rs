@@ -1,4 +1,4 @@
-//! A brain of format 1, made by `src/bin/fixture.rs`. Every later version must read it just so.
+//! A brain of each format, made by `src/bin/fixture.rs`. Every later version must read them just so.
 
 use std::fs;
 
@@ -43,6 +43,26 @@ fn a_brain_of_format_1_keeps_its_meaning() {
         );
     }
     assert_eq!(Contents::in_memory(&memory).column("SELECT text FROM messages WHERE role = 'user'").len(), 7);
+}
+
+#[test]
+fn a_brain_of_format_2_keeps_what_a_model_wrote_its_log_and_its_pauses() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("brain.db");
+    fs::copy(root().join("tests/fixtures/format-2.db"), &path).unwrap();
+    let memory = Memory::new(json!({"path": path}));
+    assert!(!memory.call("repair", json!({})).to_string().contains("damaged"));
+    for (method, request, expected) in [
+        ("profile", json!({"subject": "my aunt"}), "Ilse lives with the user."),
+        ("why", json!({"query": "given up drums"}), "Ilse lives with the user."),
+        ("search", json!({"query": "a quiet hobby"}), "given up drums"),
+        ("facts", json!({"list": "completed"}), "gp sorted"),
+        ("facts", json!({"status": "superseded"}), "Leeds"),
+        ("changes", json!({}), "no more drums"),
+        ("pause", json!({"ctx": ctx::direct("88")}), "true"),
+    ] {
+        causeway_tests::assert_has(&memory.call(method, request).to_string(), expected);
+    }
 }
 
 #[test]

@@ -105,3 +105,12 @@ fn a_guess_stays_when_the_fact_written_in_its_place_is_refused() {
     assert_eq!(reasons(&outcome).len(), 2);
     assert_has(&memory.facts("current"), "I live in Hull.");
 }
+
+#[test]
+fn a_replacement_in_the_same_words_is_no_repeat() {
+    let memory = Memory::new(json!({}));
+    learn(&memory, 0, "make it 40 seats, not 60", json!({"text": "The booking is for 40 seats, changed from 60."}));
+    let back = json!({"text": "The booking is for 60 seats, changed from 40.", "replaces": ["~40 seats"]});
+    learn(&memory, 5, "back to 60 seats from 40", back);
+    assert_eq!(texts(&memory, "current"), ["The booking is for 60 seats, changed from 40."]);
+}

@@ -3,6 +3,7 @@
 mod by_hand;
 mod careless;
 mod checks;
+mod control;
 mod entities;
 mod forgetting;
 mod jobs;

@@ -98,6 +98,7 @@ impl Checks<'_> {
             "the quote says nothing",
         )?;
         require(!message.opaque, "it is not known what the reply had read")?;
+        self.require_unvetoed(&[(message.clone(), by.quote.clone())], "")?;
         self.note(
             "",
             &closing.fact,

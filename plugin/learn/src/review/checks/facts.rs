@@ -71,7 +71,7 @@ impl Checks<'_> {
     }
 
     /// The assistant's echo of corrected words must not give their fact either.
-    fn require_unvetoed(&self, quotes: &[(Message, String)], wording: &str) -> Result<(), Stop> {
+    pub(super) fn require_unvetoed(&self, quotes: &[(Message, String)], wording: &str) -> Result<(), Stop> {
         let own = text::gist(wording);
         for (cited, quote) in quotes {
             for message in self.writer.turn(cited.turn)? {
@@ -79,7 +79,9 @@ impl Checks<'_> {
                     let words = text::gist(message.text.get(veto.clone()).unwrap_or_default());
                     let is_quoted =
                         message.id == cited.id && span(cited, quote).is_some_and(|quote| overlap(&quote, &veto));
-                    let is_echoed = message.id != cited.id && words.intersection(&own).count() * 3 >= words.len() * 2;
+                    let is_echoed = message.id != cited.id
+                        && !own.is_empty()
+                        && words.intersection(&own).count() * 3 >= words.len() * 2;
                     require(!is_quoted && !is_echoed, "the user has corrected these words")?;
                 }
             }

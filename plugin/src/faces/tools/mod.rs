@@ -1,12 +1,17 @@
 //! The agent's tools, the same in OpenClaw and over MCP. Doc comments on arguments are read by the model.
 
+mod change;
+
 use causeway_brain::saves_users_rule;
 use causeway_core::{Moment, text};
-use causeway_wire::{Forget, Get, Lens, Profile, ProfileOf, Remember, Search, Vouch, Why};
+use causeway_wire::{
+    Facts, Forget, Get, GetAgenda, Lens, ListChanges, Profile, ProfileOf, RecordKind, Remember, Search, Vouch, Why,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
+use self::change::Alter;
 use super::{Render, schema_of};
 use crate::{Asker, Code, Fault};
 
@@ -29,6 +34,8 @@ pub struct Trust {
     pub opaque: bool,
     /// False once it has read outside text, which may be what asks for the call, unless the user asked.
     pub may_erase: bool,
+    /// False once it has read outside text.
+    pub may_change: bool,
 }
 
 #[derive(Serialize)]
@@ -84,7 +91,7 @@ fn plain(property: &mut Value) {
     }
 }
 
-pub fn all() -> [Tool; 6] {
+pub fn all() -> [Tool; 7] {
     [
         tool::<SearchFor>(
             "causeway_search",
@@ -107,7 +114,14 @@ pub fn all() -> [Tool; 6] {
         tool::<Describe>(
             "causeway_profile",
             Effect::Reads,
-            "List the current, stable facts about the user, or about one person, company or project.",
+            "List the current, stable facts about the user, or about one person, company or project; or list the \
+             user's rules, their agenda, or the latest changes to memory.",
+        ),
+        tool::<Alter>(
+            "causeway_change",
+            Effect::Erases,
+            "Put memory right when the user asks you to: correct, close, pin or unpin a fact, take a change back, or \
+             turn memory off in this chat.",
         ),
         tool::<Explain>(
             "causeway_why",
@@ -131,6 +145,9 @@ pub fn tools_json() -> Value {
 pub fn run(asker: Asker, name: &str, mut arguments: Map<String, Value>, trust: Trust) -> Result<String, Fault> {
     let unknown = || Fault::new(Code::NotFound, format!("there is no tool {name:?}"));
     let tool = all().into_iter().find(|tool| tool.name == name).ok_or_else(unknown)?;
+    if asker.is_paused() {
+        return Err(Fault::new(Code::Denied, "memory is off in this chat, until the user sends /memory on"));
+    }
     // Models fill arguments that they do not need with null or "".
     arguments.retain(|_, value| !value.is_null() && value != "");
     (tool.run)(asker, arguments.into(), trust)
@@ -225,10 +242,31 @@ impl Arguments for Erase {
 struct Describe {
     /// The name of a person, company or project. Leave it out for all of them.
     subject: Option<String>,
+    /// Give this list instead.
+    list: Option<Listed>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Listed {
+    Rules,
+    Agenda,
+    Changes,
 }
 
 impl Arguments for Describe {
     fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
+        if let Some(list) = self.list {
+            let render = Render::new(asker.host);
+            let listed = match list {
+                Listed::Rules => {
+                    render.facts(&asker.ask(Facts { kind: Some(RecordKind::Rule), ..Facts::default() })?.facts)
+                }
+                Listed::Agenda => render.agenda(&asker.ask(GetAgenda {})?.items),
+                Listed::Changes => render.changes(&asker.ask(ListChanges::default())?.changes),
+            };
+            return Ok(text::clip(&listed, PAGE));
+        }
         let mut profiles = asker.ask(ProfileOf { subject: self.subject })?.profiles;
         let count = |profiles: &[Profile]| profiles.iter().map(|one| one.facts.len()).sum::<usize>();
         let (all, render) = (count(&profiles), Render::new(asker.host));
@@ -259,9 +297,9 @@ impl Arguments for Explain {
     fn run(self, asker: Asker, _: Trust) -> Result<String, Fault> {
         let mut explanation = asker.ask(Why { query: self.query })?;
         explanation.views.retain(|view| self.view.is_none_or(|wanted| view.view == wanted));
-        Ok(match explanation.fact {
-            Some(_) => Render::new(asker.host).explanation(&explanation),
-            None => "nothing known: no fact matches. causeway_search may still find messages about it.".into(),
+        Ok(match explanation.fact.is_some() || !explanation.evidence.is_empty() {
+            true => Render::new(asker.host).explanation(&explanation),
+            false => "nothing known: no fact or message matches.".into(),
         })
     }
 }
