@@ -28,7 +28,12 @@ fn main() {
     );
     let regretted =
         memory.turn(owner("regretted"), "2026-03-07T09:00:00Z", "I hid the gift in the boathouse.", "Noted.");
-    let told = memory.turn(owner("told"), "2026-03-07T10:00:00Z", "my aunt ilse has moved in, so no more drums. must find her a gp", "Noted.");
+    let told = memory.turn(
+        owner("told"),
+        "2026-03-07T10:00:00Z",
+        "my aunt ilse has moved in, so no more drums. must find her a gp",
+        "Noted.",
+    );
     let done = memory.turn(owner("done"), "2026-03-07T11:00:00Z", "gp sorted", "Noted.");
     memory.settle();
     let [told, done] = [&told, &done].map(|turn| &turn["captured"][0]["id"]);

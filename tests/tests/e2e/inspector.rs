@@ -48,7 +48,9 @@ fn fortnight() -> Memory {
         say(time, words, "Noted.");
         fact["message"] = memory.call("timeline", json!({"skip": 1, "limit": 1}))["entries"][0]["id"].take();
         fact["quote"] = json!(words);
-        let entities = Vec::from_iter(fact["about"].as_array().into_iter().flatten().map(|name| json!({"name": name, "kind": "person"})));
+        let entities = Vec::from_iter(
+            fact["about"].as_array().into_iter().flatten().map(|name| json!({"name": name, "kind": "person"})),
+        );
         memory.call("review_apply", json!({"reply": json!({"facts": [fact], "entities": entities}).to_string()}));
         memory.call("review_commit", json!({}));
     };
@@ -56,7 +58,11 @@ fn fortnight() -> Memory {
     write("13T18:50", "greta keeps hens", json!({"text": "Greta keeps hens.", "about": ["Greta"], "weight": 2}));
     write("13T18:55", "passport needs renewing", json!({"text": "Renew the passport.", "kind": "commitment"}));
     say("13T19:00", "My bike lock code is 311.", "Noted.");
-    write("13T19:05", "or was it 313", json!({"text": "My bike lock code is 313", "confidence": 0.6, "replaces": [fact_with(&memory, "311")]}));
+    write(
+        "13T19:05",
+        "or was it 313",
+        json!({"text": "My bike lock code is 313", "confidence": 0.6, "replaces": [fact_with(&memory, "311")]}),
+    );
     memory.turn(ctx::direct("4711"), "2026-03-13T20:00:00Z", "hello from my phone", "Hello.");
     memory.settle();
     memory
@@ -162,9 +168,12 @@ fn behind_the_gateway_the_page_only_reads_and_only_the_owners_memory() {
     assert!(page["body"].to_string().contains("Lisbon") && !page["body"].to_string().contains("walnuts"));
     assert!(page["headers"]["access-control-allow-origin"].is_null());
     assert_eq!(memory.call("http", json!({"method": "GET", "path": "/", "ctx": ctx::direct("77")}))["status"], 403);
-    for (query, status) in
-        [("view=nowhere", 404), ("view=item&id=f-00000000000000", 404), ("view=timeline&until=soon", 400), ("skip=-1", 400)]
-    {
+    for (query, status) in [
+        ("view=nowhere", 404),
+        ("view=item&id=f-00000000000000", 404),
+        ("view=timeline&until=soon", 400),
+        ("skip=-1", 400),
+    ] {
         assert_eq!(http(&memory, "GET", query, "")["status"], status, "{query}");
     }
 }

@@ -107,7 +107,7 @@ impl Command {
                     without,
                     fusion,
                     is_strict: false,
-needs_match: false,
+                    needs_match: false,
                 };
                 let found = app.ask(search)?;
                 app.show_list(&found, found.hits.is_empty(), || render.hits(&found.hits))
