@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The evidence that a line needs.
-const BAR: f32 = 0.75;
+const BAR: f32 = 0.73;
 /// For holding all of the prompt's words.
 const COVERAGE: f32 = 0.38;
 /// Where the model cannot read: for shared words as rare together as one that the shelf has once.
@@ -25,6 +25,8 @@ const PERIOD: f32 = 0.1;
 const STATES_FACT: f32 = 0.04;
 /// Lost by a reply that was not asked about.
 const CHATTER: f32 = 0.1;
+/// Lost by a written fact, which is found by the nearest of its cues and so comes closer by chance.
+const CUED: f32 = 0.1;
 /// Lost each time that the shelf is e times larger, since the nearest unrelated line comes closer by chance.
 const SIZE: f32 = 0.05;
 const USUAL_SIZE: f32 = 400.0;
@@ -32,18 +34,14 @@ const USUAL_SIZE: f32 = 400.0;
 const SMALLEST_SIZE: usize = 100;
 /// By the prompt's stance.
 const DEFINITE: f32 = 0.1;
-const INVOLVED: f32 = 0.28;
+const INVOLVED: f32 = 0.32;
 const PERSONAL: f32 = 0.39;
 const REMARK: f32 = 0.44;
 /// What the best line has over the bar shows that the prompt is about memory. Each line is lent this many times that,
 /// times the square of its share of the top score.
-const LENT: f32 = 2.5;
+const LENT: f32 = 2.3;
 /// The hits among which that line is looked for.
 const EXAMINED: usize = 10;
-
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}
 
 impl Ranked {
     /// Whether the message is surely what some words name, for when a wrong guess would mislead or erase.
@@ -75,24 +73,25 @@ impl Ranking {
     fn surplus(&self, query: &Query, hit: &Ranked) -> f32 {
         let names_someone = self.names_speaker || !query.entities.is_empty();
         let expected = match query.stance {
-            Stance::Remark => tune("REMARK", REMARK),
-            Stance::Personal => tune("PERSONAL", PERSONAL),
-            _ if names_someone => tune("PERSONAL", PERSONAL),
-            Stance::Involved => tune("INVOLVED", INVOLVED),
-            Stance::Definite => tune("DEFINITE", DEFINITE),
+            Stance::Remark => REMARK,
+            Stance::Personal => PERSONAL,
+            _ if names_someone => PERSONAL,
+            Stance::Involved => INVOLVED,
+            Stance::Definite => DEFINITE,
             Stance::General => 0.0,
         };
         let size = self.size.max(SMALLEST_SIZE) as f32;
-        let of_words = tune("COVERAGE", COVERAGE) * hit.coverage.share
-            + tune("RARITY", RARITY) * (1.0 - hit.trust) * (hit.coverage.weight / size.ln()).sqrt();
-        let of_score = tune("SCORE", SCORE) * (hit.signals.total() / FULL_SCORE).clamp(0.0, 1.0)
+        let of_words =
+            COVERAGE * hit.coverage.share + RARITY * (1.0 - hit.trust) * (hit.coverage.weight / size.ln()).sqrt();
+        let of_score = SCORE * (hit.signals.total() / FULL_SCORE).clamp(0.0, 1.0)
             + IDENTIFIER * f32::from(hit.signals[Signal::Identifier] > 0.0)
             + PERIOD * hit.signals[Signal::Time] / weights::TIME;
-        let of_kind = tune("STATES", STATES_FACT) * f32::from(hit.states_fact)
-            - tune("CHATTER", CHATTER) * f32::from(hit.is_reply && hit.fact.is_none() && !query.asks_reply);
-        hit.closeness * hit.trust.powf(tune("TP", 0.5)) + of_words + of_score + of_kind + expected
-            - tune("SIZE", SIZE) * (size / USUAL_SIZE).ln()
-            - tune("BAR", BAR)
+        let of_kind = STATES_FACT * f32::from(hit.states_fact)
+            - CUED * f32::from(hit.fact.is_some())
+            - CHATTER * f32::from(hit.is_reply && hit.fact.is_none() && !query.asks_reply);
+        hit.closeness * hit.trust.sqrt() + of_words + of_score + of_kind + expected
+            - SIZE * (size / USUAL_SIZE).ln()
+            - BAR
     }
 
     /// The hits that are worth a place before the prompt, best first. Often there are none.
@@ -100,16 +99,11 @@ impl Ranking {
         let surpluses: Vec<_> = self.hits.iter().map(|hit| self.surplus(query, hit)).collect();
         let best = surpluses.iter().take(EXAMINED).copied().fold(0.0, f32::max);
         // All that was said in a period has the same share of its score from that.
-        let merit = |hit: &Ranked| hit.signals.total() - tune("UNTIME", 1.0) * hit.signals[Signal::Time];
+        let merit = |hit: &Ranked| hit.signals.total() - hit.signals[Signal::Time];
         let top = self.hits.iter().take(EXAMINED).map(merit).fold(1.0, f32::max);
         let is_timed = query.is_question && self.hits.first().is_some_and(|hit| hit.signals[Signal::Time] > 0.0);
         let is_outside = |hit: &Ranked| is_timed && hit.signals[Signal::Time] == 0.0;
-        let loan = |hit: &Ranked| {
-            (1.0 - tune("OUT", 1.0) * f32::from(is_outside(hit)))
-                * tune("LENT", LENT)
-                * best
-                * (merit(hit) / top).max(0.0).powf(tune("POWER", 2.0))
-        };
+        let loan = |hit: &Ranked| if is_outside(hit) { 0.0 } else { LENT * best * (merit(hit) / top).max(0.0).powi(2) };
         // What a sure hit leads to, such as its cause, needs no likeness to the prompt.
         let passes = |&(hit, surplus): &(&Ranked, f32)| {
             surplus + loan(hit) >= 0.0 || (best > 0.0 && hit.signals[Signal::Links] > 0.0)

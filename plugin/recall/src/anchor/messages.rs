@@ -22,9 +22,7 @@ const MOST_MENTIONS: usize = 50;
 const ASIDE_BYTES: usize = 12;
 /// The same beside written facts, in content words.
 const ASIDE_WORDS: usize = 2;
-/// Past so many lines the answer is a list, and a message must add more to earn its room.
-const MANY_LINES: usize = 10;
-const ASIDE_WORDS_IN_LIST: usize = 6;
+
 /// The width to which the passage of a leading hit grows.
 const AROUND: usize = 1200;
 /// What a line needs beside its words.
@@ -145,13 +143,11 @@ impl<'a> Composer<'a> {
         );
         let rest =
             text::words(words).into_iter().filter(|word| word.form == text::Form::Single && !said.contains(&word.term));
-        let aside = if self.page.lines.len() < MANY_LINES {
-            ASIDE_WORDS
-        } else {
-            crate::relevance::tune("ASIDE", 6.0) as usize
-        };
+
         let rest: Vec<_> = rest.map(|word| &words[word.range]).collect();
-        !facts.is_empty() && rest.len() <= aside && !rest.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()))
+        !facts.is_empty()
+            && rest.len() <= ASIDE_WORDS
+            && !rest.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()))
     }
 
     /// A message is shown once: under its fact's heading if it is little more than that fact, else as evidence.

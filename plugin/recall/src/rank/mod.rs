@@ -22,7 +22,9 @@ use crate::{
     weights,
 };
 
-const SEEDS: usize = 300;
+const SEEDS: usize = 120;
+/// The best candidates, whose neighbours in the conversation become candidates too.
+const WITH_NEIGHBOURS: usize = 60;
 const RERANKED: usize = 140;
 /// Messages drawn from the whole shelf, to learn what an ordinary score is.
 const SAMPLE: usize = 48;
@@ -225,7 +227,7 @@ impl<'a> Ranker<'a> {
     fn candidates(&self) -> Vec<Candidate> {
         let index = self.index;
         let admits_part = |part: u32| self.admits(index.part(part).entry);
-        let seeds = (crate::relevance::tune("SEEDS", 120.0) as usize).max(self.options.limit * 3 / 2);
+        let seeds = SEEDS.max(self.options.limit * 3 / 2);
         // Equal scores are ordered by time and id, which no rebuild changes.
         let best = |mut scored: Vec<(f32, u32)>| {
             let age = |part: u32| index.entry(index.part(part).entry);
@@ -259,12 +261,8 @@ impl<'a> Ranker<'a> {
         if self.uses(Signal::Context) > 0.0 {
             let mut seeds: Vec<&Candidate> = found.values().collect();
             seeds.sort_unstable_by(|one, other| other.own().total_cmp(&one.own()).then_with(|| self.tie(one, other)));
-            let near: FxHashSet<u32> = seeds
-                .iter()
-                .take(crate::relevance::tune("NEAR", 60.0) as usize)
-                .flat_map(|seed| seed.neighbours)
-                .flatten()
-                .collect();
+            let near: FxHashSet<u32> =
+                seeds.iter().take(WITH_NEIGHBOURS).flat_map(|seed| seed.neighbours).flatten().collect();
             for entry in near
                 .into_iter()
                 .filter(|&entry| !found.contains_key(&(entry, None)) && self.admits(entry))
