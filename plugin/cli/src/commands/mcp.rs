@@ -52,7 +52,7 @@ impl ServerHandler for Server {
         let described = tools::all().map(|tool| {
             let hints = ToolAnnotations::new()
                 .read_only(tool.effect == Effect::Reads)
-                .destructive(tool.effect == Effect::Erases);
+                .destructive(tool.effect == Effect::Alters);
             Tool::new(tool.name, tool.description, tool.parameters).with_annotations(hints.open_world(false))
         });
         Ok(ListToolsResult::with_all_items(described.into()))

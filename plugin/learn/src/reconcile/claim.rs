@@ -9,6 +9,20 @@ use causeway_core::{
 
 type Terms = BTreeSet<Term>;
 
+/// Whether a model, reading what was said around them, found that two facts are about different things.
+/// "The budget is 300" and "the budget is 100" can be of two projects, which no grammar can tell.
+pub(super) fn are_told_apart(one: &Fact, other: &Fact) -> bool {
+    // What the words themselves name may be the value that changed.
+    let has_unsaid_subject = |fact: &Fact| {
+        let said = Terms::from_iter(fact.quotes().flat_map(text::gist));
+        fact.is_written()
+            && !fact.about.is_empty()
+            && fact.about.iter().all(|mention| text::gist(&mention.name).is_disjoint(&said))
+    };
+    let is_shared = |entity| other.about.iter().any(|mention| mention.entity == entity);
+    has_unsaid_subject(one) && has_unsaid_subject(other) && !one.about.iter().any(|mention| is_shared(mention.entity))
+}
+
 /// The sort of thing that a value is. Only a value of the same sort replaces it.
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -139,6 +153,7 @@ impl<'a> Claim<'a> {
     /// Whether this, said later, makes the other no longer true.
     pub fn replaces(&self, old: &Self) -> bool {
         self.is_about_the_same(old)
+            && !are_told_apart(self.fact, old.fact)
             && (old.fact.kind.lasts() || old.fact.key.is_some())
             && !self.is_long_past()
             && (self.refills(old)

@@ -11,8 +11,8 @@ use strum::VariantArray;
 
 use super::{
     chain,
-    claim::Claim,
-    commit::{held_against, related, release, supersede, yield_to_newer},
+    claim::{Claim, are_told_apart},
+    commit::{held_against, related, release, revive, supersede, yield_to_newer},
 };
 
 /// Where some words first stand in a message.
@@ -87,6 +87,18 @@ fn ended_twin(reader: &Reader, fact: &Fact) -> Result<Option<FactId>> {
     Ok(graph.under(&Lookup::Message(message.id)).find(is_twin).map(|old| old.id))
 }
 
+/// Takes back the replacements that a guess was part of, where the fact written in its place is about another thing.
+/// Returns the facts that they had retired.
+fn unlink_told_apart(writer: &FactWriter, written: &Fact, guess: FactId) -> Result<Vec<FactId>> {
+    let graph = writer.graph()?;
+    let wrong =
+        graph.either_way(guess, Relation::Supersedes).into_iter().filter(|(_, other)| are_told_apart(written, other));
+    let wrong: Vec<_> = wrong.map(|(link, _)| (link.from, link.to)).collect();
+    drop(graph);
+    wrong.iter().try_for_each(|&(from, to)| writer.delete_link(from, Relation::Supersedes, to))?;
+    Ok(wrong.into_iter().map(|(_, old)| old).collect())
+}
+
 /// Makes a written fact count. Returns the fact that now says it.
 pub(super) fn commit(writer: &FactWriter, fact: &Fact) -> Result<FactId> {
     let is_disputed = writer.graph()?.from(fact.id, Relation::Conflicts).iter().any(|(_, other)| other.is_current());
@@ -104,7 +116,11 @@ pub(super) fn commit(writer: &FactWriter, fact: &Fact) -> Result<FactId> {
             writer.graph().map(|graph| other.sources().any(|id| graph.under(&Lookup::Message(id)).any(is_better)))?;
         match other.is_vouched() {
             _ if is_outdone => {}
-            false => absorb(writer, kept, other.id)?,
+            false => {
+                let wrongly_replaced = unlink_told_apart(writer, fact, other.id)?;
+                absorb(writer, kept, other.id)?;
+                wrongly_replaced.into_iter().try_for_each(|old| revive(writer, old))?;
+            }
             true if kept == fact.id && share(fact, &other) >= 0.5 => {
                 absorb(writer, other.id, kept)?;
                 kept = other.id;

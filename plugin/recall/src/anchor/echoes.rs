@@ -65,11 +65,18 @@ impl<'a> Composer<'a> {
         }
         // A model names no value. It lies in the words that were said and written, and that the new fact lacks.
         let said = BTreeSet::from_iter(fact.quotes().flat_map(text::gist));
-        let value = &(&all & &said) - &next.map(|next| text::gist(&next.text)).unwrap_or_default();
+        let said = &all & &said;
+        let value = &said - &next.map(|next| text::gist(&next.text)).unwrap_or_default();
         let repeated = value.intersection(own).count();
         match answers_it {
             true => repeated > 0 || shared >= 2,
-            false => repeated > 0 && repeated * 3 >= value.len() * 2 && shared >= 2,
+            // The words that a model added, such as a project's name, are in many messages.
+            false => {
+                repeated > 0
+                    && repeated * 3 >= value.len() * 2
+                    && shared >= 2
+                    && said.intersection(own).count() >= said.len().min(2)
+            }
         }
     }
 }

@@ -419,12 +419,9 @@ impl<'a> Ranker<'a> {
             id: entry.id,
             fact: candidate.fact,
             is_reply: entry.role == Role::Assistant,
-
             states_fact: candidate.fact.is_some()
                 || self.graph.under(&Lookup::Message(entry.id)).any(|fact| fact.is_current()),
-
             trust: candidate.trust,
-
             range: shown.range.start as usize..shown.range.end as usize,
             signals: candidate.signals,
             closeness: candidate.cosine.map_or(0.0, |cosine| (cosine - baseline) / (1.0 - baseline))

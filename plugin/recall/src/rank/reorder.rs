@@ -39,6 +39,8 @@ impl<'a> Ranker<'a> {
             let of_wording = if candidate.fact.is_some() { 0.0 } else { substance - echo };
             // Replies are most of the words, and say little of the user unless something was written from them.
             let is_chatter = entry.role == Role::Assistant && !self.query.asks_reply && candidate.fact.is_none();
+            // One that has every word of the query is what was searched for.
+            let is_chatter = is_chatter && self.words.coverage(self.index, candidate.part).share < 0.99;
             let chatter = if is_chatter { weights::CHATTER * candidate.signals.total().max(0.0) } else { 0.0 };
             candidate.signals[Signal::Facts] +=
                 (worth + of_wording - chatter - f32::from(is_hearsay)) * self.uses(Signal::Facts);

@@ -56,7 +56,7 @@ pub struct Tool {
 pub enum Effect {
     Reads,
     Adds,
-    Erases,
+    Alters,
 }
 
 trait Arguments: DeserializeOwned + JsonSchema {
@@ -107,7 +107,7 @@ pub fn all() -> [Tool; 7] {
         ),
         tool::<Erase>(
             "causeway_forget",
-            Effect::Erases,
+            Effect::Alters,
             "Erase turns from memory for good, with all that was derived from them. Use it only when the user asks \
              you to forget something, with ids from causeway_search.",
         ),
@@ -119,7 +119,7 @@ pub fn all() -> [Tool; 7] {
         ),
         tool::<Alter>(
             "causeway_change",
-            Effect::Erases,
+            Effect::Alters,
             "Put memory right when the user asks you to: correct, close, pin or unpin a fact, take a change back, or \
              turn memory off in this chat.",
         ),

@@ -25,7 +25,7 @@ fn only_the_owner_gets_it_and_only_after_a_dream() {
 
     assert_eq!(opening(&memory, ctx::direct("555")) + &opening(&memory, ctx::group("-1", "555")), "");
     memory.reconfigure(json!({"briefing": {"enabled": false}}));
-    assert_eq!(opening(&memory, ctx::owner("new")), "");
+    assert_eq!(opening(&memory, ctx::owner("new")), before);
 }
 
 #[test]

@@ -187,13 +187,13 @@ fn doctor_names_problems_with_their_fixes() {
 fn doctor_fix_works_off_the_backlog() {
     let mut memory = Memory::new(json!({"embedding": {"model": "/no/such/model"}}));
     memory.turn(ctx::owner("s"), NOW, "The boiler was serviced on Monday.", "Noted.");
-    assert_in_order(&memory.cli(&["status"]), &["by words alone", "to embed", "Problems:", "/no/such/model", "Fix:"]);
+    assert_in_order(&memory.cli(&["status"]), &["by words alone", "to index", "Problems:", "/no/such/model", "Fix:"]);
     memory.close();
     let path = memory.folder().join(".openclaw/openclaw.json");
     fs::write(&path, fs::read_to_string(&path).unwrap().replace("/no/such/model", "english")).unwrap();
     let output = memory.command(&["doctor", "--fix"]).output().unwrap();
     assert_in_order(&String::from_utf8_lossy(&output.stdout), &["Worked off"]);
-    assert_in_order(&memory.cli(&["status"]), &["by words and meaning", "Backlog"]);
+    assert_in_order(&memory.cli(&["status"]), &["by words and meaning", "Waiting"]);
     assert_lacks(&memory.cli(&["status"]), "is failing");
     assert_eq!(memory.cli_json(&["status"])["backlog"]["embed"], 0);
 }

@@ -31,7 +31,10 @@ fn a_real_client_uses_the_same_brain() {
             (&session["tools"][at]["name"], &session["tools"][at]["inputSchema"]),
             (&tool["name"], &tool["parameters"])
         );
-        assert_eq!(session["tools"][at]["annotations"]["destructiveHint"], tool["name"] == "causeway_forget");
+        assert_eq!(
+            session["tools"][at]["annotations"]["destructiveHint"],
+            ["causeway_forget", "causeway_change"].contains(&text(&tool["name"]).as_str())
+        );
     }
     let expected = ["staging disk", "Remembered", "kestrel", "Held", "Erased 1 turn", "limit", "杭州"];
     for (at, words) in expected.into_iter().enumerate() {

@@ -56,7 +56,7 @@ fn the_exit_code_tells_the_kind_of_failure() {
         (&["search", "x", "--kind", "gossip"], 2, "decision"),
         (&["remember", " "], 2, "empty"),
         (&["set", "locker", "number", "12"], 2, "unexpected argument"),
-        (&["forget", "locker"], 2, "not an id"),
+        (&["forget", "locker"], 2, "add --yes"),
         (&["eval", "cut.json"], 2, "cut.json: EOF"),
         (&["get", "desk"], 3, "desk"),
         (&["forget", "m-0123456789abcd"], 3, "nothing was erased"),

@@ -26,7 +26,7 @@ fn the_schemas_are_plain_enough_for_any_provider() {
     let tools = Memory::new(json!({})).call("tools", json!({}));
     let tools = tools["tools"].as_array().unwrap();
     let names: Vec<_> = tools.iter().map(|tool| text(&tool["name"]).replace("causeway_", "")).collect();
-    assert_eq!(names, ["search", "remember", "forget", "profile", "why", "get"]);
+    assert_eq!(names, ["search", "remember", "forget", "profile", "change", "why", "get"]);
     for (name, property) in tools.iter().flat_map(|tool| tool["parameters"]["properties"].as_object().unwrap()) {
         assert!(property["type"].is_string() && property["description"].is_string(), "{name}: {property}");
         ["null", "$ref", "anyOf", "oneOf", "\"format\""]

@@ -205,7 +205,11 @@ fn a_missing_or_outdated_index_is_rebuilt_at_start() {
         eventually(harm, || (memory.call("check", json!({}))["sound"] == true).then_some(()));
         memory.settle();
         let hits = memory.call("search", json!({"query": marker(7), "kind": "message", "limit": 2}));
-        assert_eq!(list(&hits["hits"]).iter().filter(|hit| hit.to_string().contains(&marker(7))).count(), 2, "{harm}");
+        assert_eq!(
+            list(&hits["hits"]).iter().filter(|hit| hit.to_string().contains(&marker(7))).count(),
+            2,
+            "{harm}: {hits}"
+        );
         assert_eq!(problem(&memory.call("status", json!({})), "recovered"), None);
         close(&mut memory);
     }

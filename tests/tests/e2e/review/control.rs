@@ -192,7 +192,10 @@ fn the_agents_tool_changes_memory_only_in_the_users_words_and_never_after_outsid
         "In place of",
     );
 
-    memory.call("before_tool_call", json!({"event": {"toolName": "web_fetch", "params": {}}, "ctx": ctx}));
+    memory.call(
+        "hook",
+        json!({"hook": "before_tool_call", "event": {"toolName": "web_fetch", "params": {}}, "ctx": ctx}),
+    );
     assert_eq!(tool(json!({"action": "undo"})).unwrap_err().code, "denied");
     assert_eq!(texts(&memory, "current"), ["I live in Roubaix."]);
 }

@@ -189,3 +189,17 @@ fn by_hand_a_listing_is_read_through_its_last_message_and_nothing_changes_before
     let left = memory.call("review_list", json!({}));
     assert_eq!((&left["messages"][0]["text"], left["messages"].as_array().unwrap().len()), (&json!("and of chile"), 2));
 }
+
+#[test]
+fn the_grammars_replacement_is_taken_back_when_the_model_finds_two_subjects() {
+    for (second, current) in [("Heron", 2), ("Osprey", 1)] {
+        let memory = Memory::new(json!({}));
+        for (minute, project, sum) in [(0, "Osprey", 300), (DAY, second, 100)] {
+            say(&memory, minute, &format!("lets talk about {project}"));
+            let words = format!("The project budget is ${sum}.");
+            let fact = json!({"text": format!("The budget of {project} is ${sum}."), "about": [project]});
+            learn(&memory, minute + 1, &words, fact);
+        }
+        assert_eq!(texts(&memory, "current").len(), current, "{second}");
+    }
+}
