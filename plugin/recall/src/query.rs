@@ -65,7 +65,7 @@ impl Stance {
             Self::Personal
         } else if has(&cues.asks_advice) || has(&cues.asks_past) || (has(&cues.speaker) && !has(&cues.anyone)) {
             Self::Involved
-        } else if has(&cues.definite) && !has(&cues.described) {
+        } else if has(&cues.asks_when) && is_request || has(&cues.definite) && !has(&cues.described) {
             Self::Definite
         } else {
             Self::General
@@ -161,10 +161,12 @@ impl Query {
         let date = language
             .span(&plain, today, if looks_ahead { Tense::Future } else { Tense::Past })
             .filter(|_| is_request || !cues.statement.is_match(&plain));
-        let asides = date
-            .iter()
-            .map(|(_, range)| &plain[range.clone()])
-            .chain(cues.question.find_iter(&plain).map(|found| found.as_str()));
+        let asides = date.iter().map(|(_, range)| &plain[range.clone()]).chain(
+            [&cues.question, &cues.asks_when]
+                .into_iter()
+                .flat_map(|cue| cue.find_iter(&plain))
+                .map(|found| found.as_str()),
+        );
         let aside_terms: Vec<_> = asides.flat_map(text::words).collect();
 
         let empty =

@@ -158,3 +158,9 @@ fn a_birthday_stays_on_its_day_and_the_calendar_out_of_other_prompts() {
     assert_lacks(&given(&memory, "list the upcoming features of the zig compiler")[1], "birthday");
     assert_has(&given(&memory, "电费多少")[1], "两百八");
 }
+
+#[test]
+fn the_words_that_ask_when_need_not_be_in_the_answer() {
+    let memory = after(&[("09-17", "下周二用Helm升级网关", "Noted.")]);
+    assert_has(&given(&memory, "Helm什么时候升级")[1], "下周二");
+}
