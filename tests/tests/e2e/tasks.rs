@@ -27,7 +27,13 @@ fn given(memory: &Memory, prompt: &str) -> [String; 2] {
 fn plain_lasting_statements_stand_and_passing_ones_do_not() {
     let lasting =
         ["I am lactose intolerant.", "My daughter is allergic to wasps.", "I never drive at night.", "我不吃香菜"];
-    let passing = ["I'm looking for a new sofa.", "I think the report is too long.", "The meeting room is 4B."];
+    let passing = [
+        "I'm looking for a new sofa.",
+        "I think the report is too long.",
+        "The meeting room is 4B.",
+        "Talking of shops, I just paid $12 for a lamp.",
+        "I have two emails to answer.",
+    ];
     let memory = after(&Vec::from_iter(lasting.iter().chain(&passing).map(|words| ("09-01", *words, "Noted."))));
     let [standing, anchor] = given(&memory, "what is 9 times 12");
     lasting.iter().for_each(|words| assert_has(&standing, words));
