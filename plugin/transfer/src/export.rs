@@ -54,6 +54,7 @@ impl From<PendingWork> for Stage {
 /// One line. They come in this order, so that each finds what it refers to.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "one is held at a time")]
 pub(crate) enum ExportRecord {
     Causeway {
         version: u32,

@@ -82,14 +82,16 @@ pub(crate) struct Shelf {
     pub graph: RwLock<Synced<Graph>>,
 }
 
+/// With the time at which it was first seen idle.
+type Loaded = (Arc<Shelf>, Option<Timestamp>);
+
 /// Those of one file.
 pub struct Shelves {
     pub(crate) config: Arc<Config>,
     pub(crate) zone: TimeZone,
     /// The embedding model whose vectors are loaded.
     model: i64,
-    /// Each with the time at which it was first seen idle.
-    loaded: Mutex<HashMap<Scope, (Arc<Shelf>, Option<Timestamp>)>>,
+    loaded: Mutex<HashMap<Scope, Loaded>>,
 }
 
 impl Shelves {

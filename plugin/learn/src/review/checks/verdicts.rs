@@ -146,7 +146,8 @@ impl Checks<'_> {
     pub(super) fn weigh(&mut self, &Weighing { ref fact, weight }: &Weighing) -> Result<(), Stop> {
         let fact = self.fact(fact)?;
         require((1..=3).contains(&weight), "its weight or confidence is not allowed")?;
-        require(!fact.is_order() && !(fact.is_vouched() && fact.weight.is_some() && fact.confidence >= 1.0), VOUCHED)?;
+        let is_weighed_by_hand = fact.is_vouched() && fact.weight.is_some() && fact.confidence >= 1.0;
+        require(!fact.is_order() && !is_weighed_by_hand, VOUCHED)?;
         if weight == 3 {
             let sources = self.writer.messages(fact.sources().take(1).chain(fact.grounds.derived.iter().copied()))?;
             let marks = Self::marks_of(&fact, &sources, day_of(fact.said(), self.writer.zone));
