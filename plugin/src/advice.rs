@@ -60,7 +60,8 @@ fn problem(trouble: &Trouble) -> Problem {
         Trouble::Unreadable(share) => {
             let share = share * 100.0;
             let message = format!(
-                "the English embedding model can read only {share:.0}% of your text, so it is found by words alone"
+                "{:.0}% of your text is not English, which the embedding model cannot read, so it is found by words alone",
+                100.0 - share
             );
             advice("model_language", message, "Run `causeway setup --model multilingual`.")
         }
@@ -86,8 +87,7 @@ fn problem(trouble: &Trouble) -> Problem {
         Trouble::UnknownOwner(identities) => {
             let (who, flags) = (identities.join(" and "), identities.join(" --owner "));
             let message = format!(
-                "{who} is the only one who chats with the agent, but is not known as its owner, so that memory is kept \
-                 apart from yours"
+                "no direct chat so far is known as the owner's, so what {who} said is kept apart from your memory"
             );
             let fix =
                 format!("If that is you, run `causeway setup --owner {flags}`. Earlier chats then join your memory.");

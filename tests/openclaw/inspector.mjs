@@ -196,6 +196,8 @@ async function reading() {
   await open(page, "Causes");
   const root = await page.locator(".web .words", { hasText: /^We moved/ }).boundingBox();
   assert.ok(root && root.x >= 0 && root.x + root.width <= 390);
+  await shows(page, ".stacked", /Because: We moved/);
+  await shoot("phone-graph");
   await page.setViewportSize({ width: 1280, height: 800 });
 
   await go(page, () => page.locator(".web .words", { hasText: /^We lost/ }).click());
@@ -261,6 +263,8 @@ async function changing() {
 
   await open(page, "People");
   await press("Merge");
+  assert.ok(await page.locator("dialog button", { hasText: "Merge" }).isDisabled());
+  await page.locator("dialog select").selectOption({ index: 0 });
   await changed(() => page.locator("dialog button", { hasText: "Merge" }).click(), /Saved/);
   await press("Rename");
   await page.locator("dialog input").fill("Margareta");

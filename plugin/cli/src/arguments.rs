@@ -4,12 +4,14 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use causeway::{Host, openclaw::Install};
-use causeway_core::{Error, FactId, Language, MessageId, Moment, day_of};
-use causeway_wire::{Get, History};
+use causeway_core::{Error, FactId, Language, MessageId, Moment, day_of, text};
+use causeway_wire::{Facts, Get};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::App;
+
+const MOST_LISTED: usize = 10;
 
 /// One of an enum's names, which help and completions then list.
 pub fn named<T>() -> impl TypedValueParser<Value = T>
@@ -67,12 +69,26 @@ pub struct Dates {
     pub until: Option<Moment>,
 }
 
+/// Whether a text has every content word of a request. Nothing is changed unasked on a looser likeness.
+fn has_all(found: &str, words: &str) -> bool {
+    let wanted = text::gist(words);
+    !wanted.is_empty() && wanted.is_subset(&text::gist(found))
+}
+
 /// The fact that some words or an id name. Search mostly shows messages, so that of a message with one fact will do.
 pub fn fact(app: &App, id: &str) -> Result<FactId> {
     if !["f-", "m-"].iter().any(|start| id.starts_with(start)) {
         app.catch_up()?;
-        let found = app.ask(History { query: id.into() })?.facts.into_iter().rfind(|fact| fact.is_current());
-        return Ok(found.ok_or_else(|| Error::NotFound(format!("no fact that holds matches {id:?}")))?.id);
+        let mut found = app.ask(Facts::default())?.facts;
+        found.retain(|fact| has_all(&fact.text, id));
+        return match found.as_slice() {
+            [fact] => Ok(fact.id),
+            [] => Err(Error::NotFound(format!("no fact that holds has all the words of {id:?}")).into()),
+            all => {
+                let newest = app.render()?.facts(&all[all.len().saturating_sub(MOST_LISTED)..]);
+                Err(Error::Invalid(format!("{} facts have those words; name one:\n{newest}", all.len())).into())
+            }
+        };
     }
     let item = app.ask(Get { id: id.into() })?;
     match (item.fact, item.history.as_slice()) {

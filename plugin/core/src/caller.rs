@@ -1,7 +1,7 @@
 //! On whose behalf a method runs, and what it may do.
 
 use crate::{
-    audience::{Audience, Origin, Scope},
+    audience::{Audience, Origin, Place, Scope},
     config::Config,
     error::{Error, Result},
     id::{MessageId, digest},
@@ -52,6 +52,13 @@ impl Caller {
             Access::Read => Err(Error::Denied("memory is read-only in turns that no person started".into())),
             _ => self.reads(config),
         }
+    }
+
+    /// In a shared chat, the identity whose words alone it may erase or change. None for the owner, who may change any.
+    pub fn member(&self, config: &Config) -> Option<String> {
+        let Place::Group { channel, sender, .. } = &self.origin.place else { return None };
+        let alone = Place::Direct { channel: channel.clone(), sender: sender.clone() };
+        self.origin.identity().filter(|_| config.audience(&alone) != Audience::Owner)
     }
 
     /// Guards what reaches the whole brain or the file system.

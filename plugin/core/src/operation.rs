@@ -157,6 +157,10 @@ pub enum Effect {
         weight: Option<u8>,
     },
     Repeated,
+    /// It took back the operation with this number.
+    Undid {
+        change: i64,
+    },
     /// In some other field, such as its quote or its date.
     Changed,
     Linked {

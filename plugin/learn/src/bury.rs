@@ -52,6 +52,7 @@ pub fn bury(whole: &WholeWriter, messages: &[Message]) -> Result<usize> {
         let (writer, ids) = (whole.writer(scope), Vec::from_iter(messages.iter().map(|message| message.id)));
         records += count_records(&writer, messages, doomed(&writer, &ids.iter().copied().collect())?.into_keys())?;
         reconcile(&writer, Author::User, Operation::Erase(ids))?;
+        writer.mark_final()?;
     }
     whole.delete_unused_origins().map(|()| records)
 }

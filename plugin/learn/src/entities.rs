@@ -31,6 +31,7 @@ pub(crate) fn merge(writer: &Writer, author: Author, from: EntityId, to: EntityI
 fn edit(store: &Store, caller: &Caller, change: impl FnOnce(&Writer) -> Result<Vec<EntityId>>) -> Result<EntityList> {
     let list = store.write(&caller.writes(&store.config)?, |writer| {
         let (ids, graph) = (change(writer)?, writer.graph()?);
+        writer.mark_final()?;
         Ok(entity_list(&graph, ids.into_iter().filter_map(|id| graph.entities.get(id))))
     });
     store.wake();

@@ -1,8 +1,8 @@
 //! What a user does to facts by hand: remember, correct, edit, pin, resolve and undo.
 
 use causeway_core::{
-    Author, Basis, Caller, Closure, Error, Fact, FactId, Kind, Message, Operation, Relation, Result, Role, Statement,
-    TOLD_SOURCE, day_of,
+    Author, Basis, Caller, Closure, Effect, Error, Fact, FactId, Kind, Logged, Message, Operation, Relation, Result,
+    Role, Statement, TOLD_SOURCE, day_of,
     text::{self, normal_key},
 };
 use causeway_recall::{each_change, present_all};
@@ -86,13 +86,14 @@ pub fn correct_by(writer: &Writer, old: FactId, message: &Message) -> Result<Vec
     if !writer.add_message(&message, TOLD)? {
         return writer.facts_citing(message.id);
     }
-    let kind = Some(old.kind.into());
-    let mut facts = told(writer, &message, &Remember { kind, pin: old.pinned, ..Remember::default() });
+    let (kind, is_users) = (Some(old.kind.into()), message.role == Role::User);
+    let (vouch, author) = if is_users { (Vouch::User, Author::User) } else { (Vouch::Agent, Author::Model) };
+    let mut facts = told(writer, &message, &Remember { kind, vouch, pin: old.pinned, ..Remember::default() });
     // Of several sentences, the one most like the old fact takes its place.
     let words = text::gist(&old.text);
     facts.sort_by_cached_key(|fact| std::cmp::Reverse(text::gist(&fact.text).intersection(&words).count()));
-    let corrected = reconcile(writer, Author::User, Operation::Correct { new: facts.remove(0), old: old.id })?;
-    Ok([corrected, claim_all(writer, Author::User, facts)?].concat())
+    let corrected = reconcile(writer, author, Operation::Correct { new: facts.remove(0), old: old.id })?;
+    Ok([corrected, claim_all(writer, author, facts)?].concat())
 }
 
 fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Timestamp) -> Result<Message> {
@@ -119,14 +120,36 @@ fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Ti
     .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
 }
 
-fn edit_facts(store: &Store, caller: &Caller, edit: impl FnOnce(&Writer) -> Result<Vec<FactId>>) -> Result<FactList> {
-    let facts = store.write(&caller.writes(&store.config)?, |writer| {
-        let ids = edit(writer)?;
-        let graph = writer.graph()?;
-        present_all(writer, ids.iter().filter_map(|&id| graph.get(id)))
+/// Whether these lines of the log leave alone what other members of a shared chat have said.
+fn is_own(writer: &Writer, caller: &Caller, lines: &[Logged]) -> Result<bool> {
+    let (Some(member), graph) = (caller.member(writer.config), writer.graph()?) else { return Ok(true) };
+    let alters = |line: &&Logged| {
+        matches!(
+            line.effect,
+            Effect::Added { .. } | Effect::Became { .. } | Effect::Pinned { .. } | Effect::Regraded { .. }
+        )
+    };
+    let firsts = lines.iter().filter(alters).filter_map(|line| graph.get(line.fact)?.sources().next());
+    Ok(writer.messages(firsts)?.iter().all(|message| message.origin.identity().as_ref() == Some(&member)))
+}
+
+/// All that `edit` does is one change, and none if it is refused.
+fn as_change<T>(store: &Store, caller: &Caller, edit: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+    let result = store.write(&caller.writes(&store.config)?, |writer| {
+        let (result, lines) = writer.as_one_change(|| edit(writer))?;
+        let refusal = || Error::Denied("in a shared chat you can only change what you said yourself".into());
+        is_own(writer, caller, &lines)?.then_some(result).ok_or_else(refusal)
     });
     store.wake();
-    Ok(FactList { facts: facts? })
+    result
+}
+
+fn edit_facts(store: &Store, caller: &Caller, edit: impl FnOnce(&Writer) -> Result<Vec<FactId>>) -> Result<FactList> {
+    as_change(store, caller, |writer| {
+        let ids = edit(writer)?;
+        let graph = writer.graph()?;
+        Ok(FactList { facts: present_all(writer, ids.iter().filter_map(|&id| graph.get(id)))? })
+    })
 }
 
 pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
@@ -154,7 +177,7 @@ pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timesta
 
 pub fn correct(store: &Store, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
     caller.writes(&store.config)?;
-    let message = note(store, caller, &request.text, &Remember::default(), now)?;
+    let message = note(store, caller, &request.text, &Remember { vouch: request.vouch, ..Remember::default() }, now)?;
     edit_facts(store, caller, |writer| for_review(writer, &message, correct_by(writer, request.id, &message)?))
 }
 
@@ -186,21 +209,23 @@ pub fn edit(store: &Store, caller: &Caller, request: &EditFact, now: Timestamp) 
 
 /// Returns the change as it was.
 pub fn undo(store: &Store, caller: &Caller, &Undo { number }: &Undo) -> Result<Change> {
-    let undone = store.write(&caller.writes(&store.config)?, |writer| {
+    as_change(store, caller, |writer| {
         let mut found = None;
-        each_change(writer, |change, lines| {
-            let goes_on = number.map_or(!change.can_undo, |number| change.number > number);
+        each_change(writer, number, |change, lines| {
+            let goes_on = number.is_none() && !(change.can_undo && is_own(writer, caller, lines)?);
             found = (!goes_on && number.is_none_or(|number| change.number == number)).then(|| (change, lines.to_vec()));
-            goes_on
+            Ok(goes_on)
         })?;
         let (change, lines) = found.ok_or_else(|| Error::NotFound("there is no such change to take back".into()))?;
-        if !change.can_undo {
+        if number.is_none() && writer.has_final_after(change.number)? {
+            let why =
+                "a forget, a merge or a new name came last, and cannot be undone. Name an earlier change by its number";
+            return Err(Error::Invalid(why.into()));
+        } else if !change.can_undo {
             return Err(Error::Invalid(
                 "that change was taken back already, or a later one must be taken back first".into(),
             ));
         }
         reconcile(writer, Author::User, Operation::Undo(lines)).map(|_| change)
-    });
-    store.wake();
-    undone
+    })
 }

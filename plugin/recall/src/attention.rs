@@ -40,6 +40,15 @@ pub fn agenda<'a>(graph: &'a Graph, days: Period, zone: &TimeZone) -> Vec<(Perio
             )
         };
         let day = fact.when.into_iter().chain(said()).find(|when| when.first == when.last)?.first;
+        // A model gives no year to what recurs, unless it began in an earlier one.
+        let rest = fact.text.replace(&day.to_string(), "");
+        let is_once = fact.is_written()
+            && rest != fact.text
+            && day.year() >= day_of(fact.said(), zone).year()
+            && Language::of(&rest).time_phrases(&text::simplified(&rest)).is_empty();
+        if is_once {
+            return None;
+        }
         let in_year = |year: i16| day.checked_add((year - day.year()).years()).ok().filter(|&day| day >= days.first);
         in_year(days.first.year()).or_else(|| in_year(days.first.year() + 1)).map(Period::day)
     };

@@ -1,8 +1,8 @@
 //! The log as a user would tell it: what was learned, replaced or closed, by whom and on which words.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use causeway_core::{Author, Caller, Effect, Fact, Logged, Relation, Result, Status};
+use causeway_core::{Author, Caller, Effect, Fact, Logged, Relation, Result, Status, between};
 use causeway_store::{Graph, Reader, Store};
 use causeway_wire::{Change, ChangeKind, ChangeList, ListChanges};
 
@@ -17,12 +17,19 @@ fn gist<'a>(graph: &'a Graph, lines: &[Logged]) -> Option<(ChangeKind, &'a Arc<F
     if ["undo", "erase", "restore", "absorb", "mask", "observe"].contains(&operation) {
         return None;
     }
+    // An undo takes the link away, and leaves the line of the fact that had ended.
+    let has_ended =
+        |line: &Logged| matches!(line.effect, Effect::Became { status: Status::Superseded, was: Status::Current });
+    let replaces = |entry: &Logged| {
+        !graph.from(entry.fact, Relation::Supersedes).is_empty()
+            || lines.iter().any(|line| line.fact != entry.fact && line.operation == entry.operation && has_ended(line))
+    };
     let kind = |line: &Logged| {
         let fact = graph.get(line.fact)?;
         let kind = match line.effect {
             Effect::Unlinked { relation: Relation::Conflicts, .. } if operation == "resolve" => ChangeKind::Settled,
             _ if operation == "resolve" => return None,
-            effect if effect.is_entry() && graph.from(fact.id, Relation::Supersedes).is_empty() => ChangeKind::Learned,
+            effect if effect.is_entry() && !replaces(line) => ChangeKind::Learned,
             effect if effect.is_entry() => ChangeKind::Replaced,
             Effect::Became { status: Status::Superseded, .. }
                 if fact.grounds.closed.is_some() || operation == "edit" =>
@@ -43,7 +50,7 @@ fn gist<'a>(graph: &'a Graph, lines: &[Logged]) -> Option<(ChangeKind, &'a Arc<F
         let rival = line.effect.other().and_then(|id| graph.get(id)).filter(|_| !fact.is_current());
         Some((kind, rival.unwrap_or(fact)))
     };
-    lines.iter().filter_map(kind).min_by_key(|&(kind, _)| kind)
+    lines.iter().filter_map(kind).min_by_key(|&(kind, _)| (kind != ChangeKind::Replaced, kind))
 }
 
 /// Whether all is still as the operation left it. `lines` are newest first.
@@ -83,28 +90,40 @@ fn change(reader: &Reader, graph: &Graph, lines: &[Logged]) -> Result<Option<Cha
         replaced,
         quotes,
         can_undo: stands(graph, lines),
+        is_undone: false,
     }))
 }
 
-/// Visits each change with its lines of the log, newest first, until `visit` returns false.
-pub fn each_change(reader: &Reader, mut visit: impl FnMut(Change, &[Logged]) -> bool) -> Result<()> {
-    let (graph, mut outcome) = (reader.graph()?, Ok(()));
-    reader.each_operation(|lines| match change(reader, &graph, lines) {
-        Ok(found) => found.is_none_or(|change| visit(change, lines)),
-        Err(error) => {
-            outcome = Err(error);
-            false
+/// Visits each change up to a number, with its lines of the log, newest first, until `visit` returns false.
+pub fn each_change(
+    reader: &Reader,
+    up_to: Option<i64>,
+    mut visit: impl FnMut(Change, &[Logged]) -> Result<bool>,
+) -> Result<()> {
+    let (graph, mut undone, mut outcome) = (reader.graph()?, BTreeSet::new(), Ok(true));
+    reader.each_operation(|lines| {
+        undone.extend(lines.iter().filter_map(|line| match line.effect {
+            Effect::Undid { change } => Some(change),
+            _ => None,
+        }));
+        if up_to.is_none_or(|number| lines[0].number <= number) {
+            let is_undone = undone.contains(&lines[0].number);
+            let visit =
+                |change: Change| visit(Change { can_undo: change.can_undo && !is_undone, is_undone, ..change }, lines);
+            outcome = change(reader, &graph, lines).and_then(|found| found.map_or(Ok(true), visit));
         }
+        matches!(outcome, Ok(true))
     })?;
-    outcome
+    outcome.map(drop)
 }
 
 pub fn changes(store: &Store, caller: &Caller, request: &ListChanges) -> Result<ChangeList> {
     let (most, mut changes) = (request.limit.unwrap_or(USUAL_CHANGES).clamp(1, MOST_CHANGES), Vec::new());
     store.read(&caller.reads(&store.config)?, |reader| {
-        each_change(reader, |change, _| {
-            changes.push(change);
-            changes.len() < most
+        each_change(reader, None, |change, _| {
+            let is_wanted = between(change.time, request.since, None, reader.zone);
+            changes.extend(is_wanted.then_some(change));
+            Ok(is_wanted && changes.len() < most)
         })
     })?;
     Ok(ChangeList { changes })

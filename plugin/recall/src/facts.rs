@@ -204,9 +204,14 @@ pub fn agenda(store: &Store, caller: &Caller, now: Timestamp) -> Result<Agenda> 
             .filter(|fact| fact.holds_on(today) && !listed.contains(&fact.id))
             .collect();
         open.sort_by_key(|fact| std::cmp::Reverse(fact.when.map(|due| due.last)));
-        let all =
-            coming.into_iter().map(|(on, fact)| (Some(on), fact)).chain(open.into_iter().map(|fact| (fact.when, fact)));
-        let items = all.take(MOST_ON_AGENDA).map(|(on, fact)| Ok(AgendaItem { on, fact: present(reader, fact)? }));
+        let (soon, later): (Vec<_>, Vec<_>) = coming
+            .into_iter()
+            .map(|(on, fact)| (Some(on), fact))
+            .partition(|(on, _)| on.is_some_and(|on| on.first <= today.saturating_add(jiff::Span::new().months(1))));
+        let all = soon.into_iter().chain(open.into_iter().map(|fact| (fact.when, fact))).chain(later);
+        let items = all.take(MOST_ON_AGENDA).map(|(on, fact)| {
+            Ok(AgendaItem { on, is_overdue: on.is_some_and(|on| on.last < today), fact: present(reader, fact)? })
+        });
         Ok(Agenda { items: items.collect::<Result<_>>()? })
     })
 }

@@ -51,7 +51,7 @@ impl Ranked {
 
     /// Whether it is more like the query than any text is like nonsense.
     pub fn is_match(&self) -> bool {
-        self.coverage.terms > 0 || self.closeness >= 0.3 || self.signals[Signal::Time] > 0.0
+        self.coverage.terms > 0 || self.closeness >= 0.4 || self.signals[Signal::Time] > 0.0
     }
 
     /// Whether the message bears on the query by itself, and not only by its company.

@@ -31,7 +31,7 @@ fn in_turn<R: DeserializeOwned, T: Default>(call: &Call, answer: fn(Asker, R) ->
     call.host
         .sessions
         .running(&call.ctx, |_| ())
-        .filter(|()| !call.asker().is_paused())
+        .filter(|()| call.asker().require_on().is_ok())
         .map_or(Ok(T::default()), |()| answer(call.asker(), request))
 }
 
@@ -67,15 +67,8 @@ fn tool(call: &Call) -> Result<Value, Fault> {
     }
     let Request { name, arguments } = call.parse()?;
     let words = Vec::from_iter(arguments.values().filter_map(Value::as_str)).join(" ");
-    let unwatched = Trust {
-        vouch: Ok(Vouch::Agent),
-        run: None,
-        said: String::new(),
-        opaque: false,
-        may_erase: true,
-        may_change: true,
-    };
-    let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or(unwatched);
+
+    let trust = call.host.sessions.running(&call.ctx, |run| trust(run, &words)).unwrap_or_else(Trust::unwatched);
     call.host.sessions.update(&call.ctx, |run| {
         run.has_read_memory = true;
         run.has_forgotten |= name == "causeway_forget";

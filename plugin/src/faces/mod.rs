@@ -4,20 +4,25 @@ pub(crate) mod corpus;
 mod render;
 pub(crate) mod slash;
 pub mod tools;
+mod turns;
 
 use causeway_core::{Ending, FactId, Relation};
-use causeway_wire::{EditFact, FactList, FactView, Forget, Forgotten, Get, Pause, RecordKind, Remembered, Search};
+use causeway_wire::{EditFact, FactList, FactView, Get, Pause, RecordKind, Remembered};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
-use crate::{Asker, Fault};
+use crate::{Asker, Code, Fault};
 
 pub use render::{Render, problems};
 pub use tools::tools_json;
 
 impl Asker<'_> {
-    pub(crate) fn is_paused(self) -> bool {
-        self.ask(Pause::default()).is_ok_and(|state| state.paused)
+    /// Refuses while memory is off in the caller's chat.
+    pub(crate) fn require_on(self) -> Result<(), Fault> {
+        match self.ask(Pause::default())?.paused {
+            true => Err(Fault::new(Code::Denied, "memory is off in this chat, until /memory on is sent")),
+            false => Ok(()),
+        }
     }
 
     /// Ends a fact in the way that suits its kind.
@@ -28,20 +33,6 @@ impl Asker<'_> {
             _ => Ending::Ended,
         };
         self.ask(EditFact { id, kind: None, weight: None, close: Some(how) })
-    }
-
-    /// What would go with each turn that some words surely name, the best first.
-    pub fn turns_named(self, words: &str) -> Result<Vec<Forgotten>, Fault> {
-        let search = Search { query: words.into(), kind: Some("message".into()), is_strict: true, ..Search::default() };
-        let foresee = |id| self.ask(Forget { ids: vec![id], dry_run: true, ..Forget::default() });
-        let (turns, refusals): (Vec<_>, Vec<_>) =
-            self.ask(search)?.hits.into_iter().map(|hit| foresee(hit.id)).partition(Result::is_ok);
-        // In a group, other members' turns are passed over, unless nothing else matches.
-        let mut turns: Vec<Forgotten> =
-            (if turns.is_empty() { refusals } else { turns }).into_iter().collect::<Result<_, _>>()?;
-        let mut seen = std::collections::BTreeSet::new();
-        turns.retain(|turn| seen.insert(turn.ids.clone()));
-        Ok(turns)
     }
 
     /// The facts that were just superseded, so that a wrong replacement is seen at once.

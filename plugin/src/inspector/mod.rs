@@ -32,6 +32,8 @@ const SCRIPT: &str = concat!(
     include_str!("page/main.js"),
 );
 const HITS: usize = 30;
+/// The most changes that one Save makes.
+const SAVED_AT_ONCE: usize = 2;
 const CHANGES: usize = 100;
 const FACTS: usize = 200;
 
@@ -176,7 +178,7 @@ impl Visit<'_> {
                     "standing": self.ask(GetStanding {})?,
                     "agenda": self.ask(GetAgenda {})?["items"],
                     "entities": self.ask(ListEntities {})?["entities"],
-                    "changes": self.ask(ListChanges { limit: Some(3) })?["changes"],
+                    "changes": self.ask(ListChanges { limit: Some(3), since: None })?["changes"],
                     "strangers": status.whole.map(|whole| whole.strangers),
                 }))
             }
@@ -187,7 +189,7 @@ impl Visit<'_> {
                     json!({"name": name, "facts": self.ask(Facts { subject: name.clone(), limit: Some(FACTS), ..Facts::default() })?["facts"]}),
                 )
             }
-            ("changes", _) => self.ask(ListChanges { limit: Some(CHANGES) }),
+            ("changes", _) => self.ask(ListChanges { limit: Some(CHANGES), since: None }),
             ("search" | "prompt", None) => Ok(Value::Null),
             ("search", Some(query)) => {
                 let (kind, as_of) = (self.given("kind")?, self.given("asOf")?);
@@ -236,7 +238,7 @@ impl Visit<'_> {
             "zone": host.zone().iana_name(),
             "today": day_of(now, host.zone()),
             "conflicts": conflicts,
-            "latest": self.query.get("done").and_then(|_| self.asker.ask(ListChanges { limit: Some(1) }).ok()?.changes.pop()),
+            "latest": self.asker.ask(ListChanges { limit: Some(SAVED_AT_ONCE), since: None }).map(|found| found.changes).unwrap_or_default(),
             "content": content.as_ref().ok(),
             "error": content.as_ref().err(),
         });

@@ -72,7 +72,12 @@ impl ToolPolicy {
             entry.0["details"]["telemetry"].is_object()
                 && call.host.sessions.running(&call.ctx, |run| run.has_read_memory) == Some(true)
         };
-        if !config.shorten || length <= config.shorten_chars || entry.tool().reads_memory() || may_quote_memory() {
+        if !config.shorten
+            || length <= config.shorten_chars
+            || entry.tool().reads_memory()
+            || may_quote_memory()
+            || call.asker().require_on().is_err()
+        {
             return json!({});
         }
         let (id, room) = (entry.field("toolCallId"), config.shorten_chars - NOTE_ROOM);

@@ -31,8 +31,11 @@ fn strings<'a>(value: &'a mut Value, found: &mut Vec<&'a mut String>) {
 
 /// A recording is an aid: failing to write it costs the turn nothing.
 pub(super) fn record(call: &Call, hook: &str) {
-    let is_off =
-        || call.ctx.is_incognito() || call.brain.config().excludes(&call.caller.origin) || call.asker().is_paused();
+    let is_off = || {
+        call.ctx.is_incognito()
+            || call.brain.config().excludes(&call.caller.origin)
+            || call.asker().require_on().is_err()
+    };
     let Some(path) = call.brain.config().record.as_ref().filter(|_| !is_off()) else { return };
     let field = |name| call.raw(name).and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
     append(path, json!({"hook": hook, "event": field("event"), "ctx": field("ctx"), "now": call.now}));

@@ -26,5 +26,5 @@ pub use note::read_note;
 pub use reader::{Reader, WholeReader};
 pub use shelf::{Entity, Graph, Index, IndexEntry, Lookup, Vector, Vectors};
 pub use store::{Keeper, Store};
-pub use tables::{Admission, Chat, KeptAnchor, Pace, Queued, Stage};
+pub use tables::{Admission, Chat, KeptAnchor, PAUSES, Pace, Queued, Stage};
 pub use writer::{FactWriter, WholeWriter, Writer};

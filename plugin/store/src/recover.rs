@@ -89,6 +89,10 @@ pub(crate) fn restore(path: &Path, from: Option<&Path>) -> Result<(PathBuf, Path
         None => newest_good(path)?.ok_or_else(|| Error::NotFound("there is no good backup to restore".into()))?.path,
     };
     let (replacement, now) = (prepare(path, Some(&from))?, Timestamp::now());
+    // Going back must not turn memory on, or let an import bring in what was said while it was off. The brain may be past reading.
+    let pauses =
+        Database::attach(path).and_then(|old| old.read(|db| db.entries(crate::tables::PAUSES))).unwrap_or_default();
+    replacement.write(|db| pauses.iter().try_for_each(|(key, entry)| db.merge_pauses(key, entry)))?;
     copy_aside(path)?;
     // One that fails has changed nothing, and must not be finished as a recovery.
     install(replacement, path, now).inspect_err(|_| drop(file_away(path, now)))?;

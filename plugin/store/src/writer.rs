@@ -1,10 +1,13 @@
 //! Writing in one audience. Whatever is written rests on that audience's messages, so it never shows to another.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
 use causeway_core::{
-    Author, Effect, Error, Fact, FactId, Link, Message, MessageId, Relation, Result, Scope, Summary, Theme, Tombstone,
-    digest, text,
+    Author, Effect, Error, Fact, FactId, Link, Logged, Message, MessageId, Relation, Result, Scope, Summary, Theme,
+    Tombstone, digest, text,
 };
 use jiff::Timestamp;
 use serde::Serialize;
@@ -20,7 +23,7 @@ pub type WholeWriter<'a> = TablesMut<'a, &'a Shelves>;
 
 impl<'a> WholeWriter<'a> {
     pub fn writer(&self, scope: &'a Scope) -> Writer<'a> {
-        Writer { reader: self.reader(scope), db: TablesMut(self.with(())) }
+        Writer { reader: self.reader(scope), db: TablesMut(self.with(())), number: Cell::new(None) }
     }
 }
 
@@ -28,6 +31,8 @@ impl<'a> WholeWriter<'a> {
 pub struct Writer<'a> {
     reader: Reader<'a>,
     db: DbMut<'a>,
+    /// The number in the log that the operations under way share.
+    number: Cell<Option<i64>>,
 }
 
 impl<'a> std::ops::Deref for Writer<'a> {
@@ -97,6 +102,35 @@ impl Writer<'_> {
         self.db.put_entry(key, value)
     }
 
+    fn last_final_key(&self) -> String {
+        format!("final:{:x}", digest(&[&self.scope.agent, &self.scope.audience.to_string()]))
+    }
+
+    /// Notes that the user has just done something that cannot be taken back.
+    pub fn mark_final(&self) -> Result<()> {
+        self.db.put_entry(&self.last_final_key(), &self.db.next_operation()?)
+    }
+
+    /// Whether such a thing came after the operation with this number.
+    pub fn has_final_after(&self, number: i64) -> Result<bool> {
+        Ok(self.db.entry::<i64>(&self.last_final_key())?.is_some_and(|next| number < next))
+    }
+
+    /// Logs the operations of `work` under one number, so that they are shown and taken back together. Returns their lines too.
+    pub fn as_one_change<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Logged>)> {
+        let number = self.db.next_operation()?;
+        self.number.set(Some(number));
+        let result = work();
+        self.number.set(None);
+        let mut lines = Vec::new();
+        self.db.each_logged(None, |line| {
+            let is_own = line.number == number;
+            lines.extend(is_own.then_some(line));
+            is_own
+        })?;
+        Ok((result?, lines))
+    }
+
     /// The only way to change a fact or a link. All that `work` does is logged as one operation.
     ///
     /// It is for `reconcile` alone, which `clippy.toml` enforces.
@@ -107,7 +141,8 @@ impl Writer<'_> {
         evidence: Option<MessageId>,
         work: impl FnOnce(&FactWriter) -> Result<T>,
     ) -> Result<T> {
-        let act = Act { number: self.db.next_operation()?, time: Timestamp::now(), author, operation, evidence };
+        let number = self.number.get().map_or_else(|| self.db.next_operation(), Ok)?;
+        let act = Act { number, time: Timestamp::now(), author, operation, evidence };
         let facts = FactWriter { writer: self, act, deleted: RefCell::default() };
         let result = work(&facts)?;
         // Only now, since a fact that was also said elsewhere comes back under its id, with the lines that rest on other messages.
@@ -142,7 +177,7 @@ impl FactWriter<'_> {
         if self.rests_here(id)? { self.db.fact(id, None) } else { Ok(None) }
     }
 
-    fn log(&self, fact: FactId, effect: Effect) -> Result<()> {
+    pub fn log(&self, fact: FactId, effect: Effect) -> Result<()> {
         self.writer.db.log(self.act, fact, effect)
     }
 
@@ -215,6 +250,11 @@ impl FactWriter<'_> {
     pub fn veto(&self, message: MessageId, span: std::ops::Range<usize>) -> Result<()> {
         require_own(self.has_message(message)?)?;
         self.writer.db.put_veto(message, span)
+    }
+
+    pub fn lift_veto(&self, message: MessageId, span: std::ops::Range<usize>) -> Result<()> {
+        require_own(self.has_message(message)?)?;
+        self.writer.db.delete_veto(message, span)
     }
 
     /// Has the grammar and the model read a message again.

@@ -22,7 +22,7 @@ pub const VERSION: u32 = 1;
 const HEADER: &[u8] = br#"{"type":"causeway""#;
 
 /// How the ledger's keys that belong to the memory begin. The others describe one installation.
-const CARRIED: &[&str] = &["pause:", "briefing:", "review-spent:"];
+const CARRIED: &[&str] = &[causeway_store::PAUSES, "briefing:", "review-spent:"];
 
 pub(crate) fn is_carried(key: &str) -> bool {
     CARRIED.iter().any(|start| key.starts_with(start))

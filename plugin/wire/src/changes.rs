@@ -76,6 +76,8 @@ pub enum Remembered {
 pub struct Correct {
     pub id: FactId,
     pub text: String,
+    #[serde(skip)]
+    pub vouch: Vouch,
 }
 
 #[derive(Debug, Deserialize)]

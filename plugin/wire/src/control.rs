@@ -1,6 +1,6 @@
 //! Seeing what is known and what changed, and putting it right.
 
-use causeway_core::{Author, Ending, FactId, Period, named_enum};
+use causeway_core::{Author, Ending, FactId, Moment, Period, named_enum};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -26,22 +26,25 @@ pub struct StandingBlock {
 pub struct GetAgenda {}
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AgendaItem {
     /// When it next falls, or was due.
     pub on: Option<Period>,
+    pub is_overdue: bool,
     #[serde(flatten)]
     pub fact: FactView,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Agenda {
-    /// What is coming, soonest first; then what is overdue, and the to-dos with no date.
+    /// What falls in the next month; then what is overdue, the to-dos with no date, and what falls later.
     pub items: Vec<AgendaItem>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ListChanges {
+    pub since: Option<Moment>,
     pub limit: Option<usize>,
 }
 
@@ -64,6 +67,7 @@ pub struct Change {
     pub quotes: Vec<String>,
     /// False once it is undone, or a later change has built on it.
     pub can_undo: bool,
+    pub is_undone: bool,
 }
 
 #[derive(Debug, Serialize)]

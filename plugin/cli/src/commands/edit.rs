@@ -153,7 +153,8 @@ impl Command {
                 kept(app.ask(Remember { text: value, key: Some(key), ..Remember::default() })?)
             }
             Self::Correct { id, words } => {
-                let request = Correct { id: arguments::fact(app, &id)?, text: words.read()? };
+                let request =
+                    Correct { id: arguments::fact(app, &id)?, text: words.read()?, vouch: causeway_wire::Vouch::User };
                 kept(Remembered::Stored { facts: app.ask(request)?.facts })
             }
             Self::Pin { id, off } => {
@@ -211,7 +212,8 @@ fn forget(app: &App, ForgetArguments { ids, session, person, dates, dry_run, yes
 /// The ids of the turns that some words name. Words can match more than was meant, so the user picks, or sees them first.
 fn turns_named(app: &App, words: &str, is_dry_run: bool, is_agreed: bool) -> Result<Vec<String>> {
     app.catch_up()?;
-    let mut turns = Asker { host: app.host()?, caller: &app.caller(), now: Timestamp::now() }.turns_named(words)?;
+    let (mut turns, is_exact) =
+        Asker { host: app.host()?, caller: &app.caller(), now: Timestamp::now() }.turns_meant(words)?;
     if turns.is_empty() {
         return Err(Error::NotFound(format!("nothing in memory matches {words:?}, so nothing was erased")).into());
     }
@@ -229,9 +231,9 @@ fn turns_named(app: &App, words: &str, is_dry_run: bool, is_agreed: bool) -> Res
             .map(|(_, turn)| turn)
             .collect();
         anyhow::ensure!(!turns.is_empty(), "nothing was erased");
-    } else if !is_dry_run && !is_asked && (!is_agreed || turns.len() > 1) {
-        let how = "nothing was erased. Give the ids of those to erase, or add --yes where only one matches";
+    } else if !is_dry_run && !is_asked && (!is_agreed || !is_exact || turns.len() > 1) {
+        let how = "nothing was erased. Give the ids of those to erase, or add --yes where only one matches, and has all the words";
         return Err(Error::Invalid(format!("{how}:\n{listed}")).into());
     }
-    Ok(turns.iter().map(|turn| turn.ids[0].to_string()).collect())
+    Ok(turns.iter().flat_map(|turn| &turn.ids).map(ToString::to_string).collect())
 }

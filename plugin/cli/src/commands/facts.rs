@@ -38,6 +38,9 @@ pub enum Command {
     Agenda,
     /// List what was lately learned, replaced or closed
     Changes {
+        /// From this time on: yesterday, "last week" or 2026-03-02
+        #[arg(long, value_name = "DATE", value_parser = crate::arguments::moment)]
+        since: Option<causeway_core::Moment>,
         /// How many [default: 20]
         #[arg(long, short = 'n', value_name = "N")]
         limit: Option<usize>,
@@ -112,8 +115,8 @@ impl Command {
                 let agenda = app.ask(GetAgenda {})?;
                 app.show_list(&agenda, agenda.items.is_empty(), || render.agenda(&agenda.items))
             }
-            Self::Changes { limit } => {
-                let list = app.ask(ListChanges { limit })?;
+            Self::Changes { since, limit } => {
+                let list = app.ask(ListChanges { since, limit })?;
                 app.show_list(&list, list.changes.is_empty(), || render.changes(&list.changes))
             }
             Self::Rename { name, to } => entities(app.ask(RenameEntity { name, to })?),

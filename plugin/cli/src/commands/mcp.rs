@@ -8,7 +8,7 @@ use causeway::{
     faces::tools::{self, Effect, Trust},
 };
 use causeway_core::Caller;
-use causeway_wire::Vouch;
+
 use jiff::Timestamp;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -66,20 +66,8 @@ impl ServerHandler for Server {
         let (host, caller) = (self.host.clone(), self.caller.clone());
         let outcome = tokio::task::spawn_blocking(move || {
             let asker = Asker { host: &host, caller: &caller, now: Timestamp::now() };
-            // The user's prompt is out of sight here, so whatever is remembered is the agent's word.
-            tools::run(
-                asker,
-                &request.name,
-                request.arguments.unwrap_or_default(),
-                Trust {
-                    run: None,
-                    said: String::new(),
-                    vouch: Ok(Vouch::Agent),
-                    opaque: false,
-                    may_erase: true,
-                    may_change: true,
-                },
-            )
+
+            tools::run(asker, &request.name, request.arguments.unwrap_or_default(), Trust::unwatched())
         });
         Ok(match outcome.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),

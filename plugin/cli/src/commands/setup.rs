@@ -53,6 +53,7 @@ impl Command {
         let (mut config, environment) = Host::settings(&install.plugin_config().to_string(), install.surroundings())?;
         let destination = folder::destination(install, &environment.package, &config)?;
 
+        let folders = [environment.package.clone(), environment.downloads];
         let is_open = model.is_none() && install.setting(MODEL).is_null() && config.embedding.url.is_none();
         let mut foreign = is_open.then(|| language::needs_multilingual(app)).flatten();
         let (is_attended, mut imports) =
@@ -63,7 +64,16 @@ impl Command {
                 owners = ask_for_owners(install, answers)?;
             }
             if is_open {
-                model = Some(ask_for_model(foreign.take(), answers)?.into());
+                let wanted = ask_for_model(foreign.take(), answers)?;
+                // A download that fails must not cost the answers, or the installation.
+                let mut embedding = config.embedding.clone();
+                embedding.model = wanted.into();
+                let fetched = super::package::fetch(app, &embedding, &folders).inspect_err(|error| {
+                    remark(&format!(
+                        "{error:#}\nGoing on with the included model. `causeway setup --model {wanted}` tries again."
+                    ));
+                });
+                model = fetched.is_ok().then(|| wanted.into());
             }
             imports = first_steps::wants_import(app, answers)?;
         }
@@ -74,11 +84,8 @@ impl Command {
         let edits = edits(install, &config, owners, model.as_deref());
         let rewrite = Rewrite::plan(&install.config_path, &edits)?;
         let mut changes = Vec::new();
-        if model.is_some() {
-            let folders = [environment.package.clone(), environment.downloads];
-            if !super::package::fetch(app, &config.embedding, &folders)?.is_empty() {
-                changes.push(format!("downloaded {}", Model::named(&config.embedding)?.name()));
-            }
+        if model.is_some() && !super::package::fetch(app, &config.embedding, &folders)?.is_empty() {
+            changes.push(format!("downloaded {}", Model::named(&config.embedding)?.name()));
         }
         if let Some(destination) = destination
             && folder::copy(&environment.package, &destination)?
@@ -175,6 +182,8 @@ fn ask_for_owners(install: &Install, answers: &mut impl BufRead) -> Result<Vec<S
     let numbers = if known.is_empty() { "" } else { "their numbers, or " };
     let chosen = |word: &str| {
         let listed = word.parse::<usize>().ok().and_then(|number| known.get(number.checked_sub(1)?));
+        let listed =
+            listed.or_else(|| known.iter().find(|identity| identity.split_once(':').is_some_and(|(_, id)| id == word)));
         listed.map_or_else(|| identity(word), |identity| Ok(identity.clone()))
     };
     loop {

@@ -165,6 +165,8 @@ pub struct Cues {
     pub own_account: Pattern,
     /// It tells what they are doing, thinking or wanting just now, or once did.
     pub under_way: Pattern,
+    /// It opens with a pronoun for someone or something else.
+    pub third_person: Pattern,
     /// Its date comes round each year.
     pub yearly: Pattern,
     /// The best answer depends on who asks.

@@ -4,7 +4,7 @@ mod preview;
 
 use std::collections::BTreeSet;
 
-use causeway_core::{Audience, Caller, Error, FactId, Message, MessageId, Place, Result, Role, Scope, between};
+use causeway_core::{Audience, Caller, Error, FactId, Message, MessageId, Result, Role, Scope, between};
 use causeway_recall::record;
 use causeway_store::{Reader, Store, WholeReader};
 use causeway_wire::{Forget, Forgotten, RecordKind};
@@ -81,14 +81,7 @@ fn select(
         message.origin.identity().as_deref() == Some(person)
             || (message.role == Role::User && message.speaker.to_lowercase() == person.to_lowercase())
     };
-    // In a shared chat, one member cannot erase another's words. The owner can.
-    let own = match &caller.origin.place {
-        Place::Group { channel, sender, .. } => {
-            let alone = Place::Direct { channel: channel.clone(), sender: sender.clone() };
-            caller.origin.identity().filter(|_| store.config.audience(&alone) != Audience::Owner)
-        }
-        _ => None,
-    };
+    let own = caller.member(&store.config);
     let matches = |message: &Message| {
         request.session.as_ref().is_none_or(|session| message.session == *session)
             && request.person.as_deref().is_none_or(|person| is_person(message, person))

@@ -1,7 +1,7 @@
 //! The fields of a fact: kind, date, reason, key, subject and tags.
 
 use causeway_core::{
-    COMPLETED, Kind, LEXICON, Language, Statement, Subject, Tense,
+    COMPLETED, Kind, LEXICON, Language, Period, Statement, Subject, Tense,
     text::{self, normal_key},
 };
 use jiff::civil::Date;
@@ -95,10 +95,16 @@ pub fn fill(mut statement: Statement, clause: &Clause, reason: Option<Reason>, t
         || (statement.kind.lasts() && language.cues.future.is_match(&outcome.plain));
     let tense = if looks_ahead { Tense::Future } else { Tense::Past };
     if statement.kind != Kind::Rule {
-        statement.when = [&*outcome.plain, plain]
-            .iter()
-            .find_map(|text| language.date(text, today, tense))
-            .map(|(period, _)| period);
+        let date = |tense| {
+            [&*outcome.plain, plain].iter().find_map(|text| language.date(text, today, tense)).map(|(period, _)| period)
+        };
+        // With no verb to tell, "on 5 January" said in December is the one that is near.
+        let is_near =
+            |ahead: &Period| ahead.first == ahead.last && ahead.first.duration_since(today).as_hours() <= 45 * 24;
+        let is_far =
+            |past: &Period| statement.kind == Kind::Fact && today.duration_since(past.last).as_hours() > 300 * 24;
+        statement.when =
+            date(tense).map(|when| date(Tense::Future).filter(|ahead| is_far(&when) && is_near(ahead)).unwrap_or(when));
     }
     if !matches!(statement.kind, Kind::Commitment | Kind::Lesson | Kind::Problem) {
         (statement.key, statement.value) = slot(&outcome, statement.kind).unzip();

@@ -1,8 +1,10 @@
 //! What a claim does to the facts before it: it repeats, replaces or contradicts them, in the order of saying.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-use causeway_core::{Basis, CONFIDENT, Fact, FactId, Kind, Language, Link, Relation, Result, Role, Status, text};
+use causeway_core::{
+    Basis, CONFIDENT, Fact, FactId, Kind, Language, Link, MessageId, Relation, Result, Role, Status, text,
+};
 use causeway_store::{FactWriter, Graph, Lookup, Reader};
 use jiff::{SignedDuration, Timestamp};
 
@@ -46,13 +48,18 @@ pub(super) fn is_overruled(reader: &Reader, fact: &Fact) -> Result<bool> {
     }))
 }
 
+/// Where a fact's quotes stand in its messages.
+pub(super) fn quoted_spans(reader: &Reader, fact: &Fact) -> Result<Vec<(MessageId, Range<usize>)>> {
+    let (also, mut spans) = (fact.grounds.also.iter().map(|also| (also.message, &also.quote)), Vec::new());
+    for (id, quote) in fact.sources().map(|id| (id, &fact.quote)).chain(also) {
+        spans.extend(reader.message(id)?.and_then(|message| Some((id, span(&message, quote)?))));
+    }
+    Ok(spans)
+}
+
 /// The user has found a fact wrong, so its words must not give it again.
 pub(super) fn veto(writer: &FactWriter, fact: &Fact) -> Result<()> {
-    let also = fact.grounds.also.iter().map(|also| (also.message, &also.quote));
-    for (id, quote) in fact.sources().map(|id| (id, &fact.quote)).chain(also) {
-        writer.message(id)?.and_then(|message| span(&message, quote)).map_or(Ok(()), |span| writer.veto(id, span))?;
-    }
-    Ok(())
+    quoted_spans(writer, fact)?.into_iter().try_for_each(|(id, span)| writer.veto(id, span))
 }
 
 /// The committed facts that could be about the same thing.

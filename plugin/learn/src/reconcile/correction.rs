@@ -1,7 +1,7 @@
 //! The user says that a fact is wrong. That always wins, and keeps what it does not touch.
 
 use causeway_core::{
-    Fact, Link, Period, Relation, Result, Status, day_of,
+    Fact, Language, Link, Period, Relation, Result, Status, day_of,
     text::{self, Gist},
 };
 use causeway_store::{FactWriter, Reader};
@@ -28,6 +28,17 @@ fn inherit(reader: &Reader, mut new: Fact, old: &Fact) -> Fact {
     let words = text::gist(&new.text);
     new.statement.about =
         old.about.iter().filter(|mention| text::gist(&mention.name).is_subset(&words)).cloned().collect();
+    let cues = &Language::of(&new.text).cues;
+    // "She is vegetarian" names nobody, and is about whom the old one was.
+    if new.about.is_empty() && !old.about.is_empty() && cues.third_person.is_match(&text::simplified(&new.text)) {
+        new.statement.about = old.about.clone();
+        new.grounds.hinted = old
+            .sources()
+            .chain(old.grounds.messages())
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect();
+    }
     (new.statement.weight, new.statement.until) = (old.weight, old.until.filter(|_| times == old_times));
     Fact { status: Status::Current, pinned: old.pinned, ..new }
 }

@@ -6,7 +6,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use causeway_core::{Caller, FactId, MessageId, Result, Scope, digest, text};
-use causeway_store::KeptAnchor;
+use causeway_store::{Chat, KeptAnchor};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
@@ -142,8 +142,11 @@ impl Anchors {
         else {
             return Vec::new();
         };
-        let session = caller.session.clone();
+        let (chat, session) = (Chat::of(&caller.origin, &caller.session), caller.session.clone());
         let found = self.by(Instant::now() + self.deadline(), move |own| {
+            if own.finder.store.read_whole(|whole| whole.is_paused(&chat))? {
+                return Ok(Vec::new());
+            }
             Ok(match_up(&mut own.anchors(conversation_id(&scope, &session, ""))?, &past))
         });
         let replayed = |anchor: KeptAnchor| Replayed { text: anchor.text, layout: anchor.layout };

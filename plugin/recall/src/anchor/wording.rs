@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use causeway_core::{
-    Basis, Fact, FactId, Kind, LEXICON, MessageId, Period, Relation, Role, Status, USER, Verdict, day_of, text,
+    Basis, Fact, FactId, Kind, LEXICON, Language, MessageId, Period, Relation, Role, Status, USER, Verdict, day_of,
+    text,
 };
 use causeway_store::{Graph, Lookup, Reader};
 use causeway_wire::Section;
@@ -134,7 +135,12 @@ impl<'a> Wording<'a> {
             return escape(&format!("{day}: {}{when}", text::one_line(&fact.text)));
         }
         let inferred = if fact.basis == Basis::Inferred && !fact.is_written() { " [inferred]" } else { "" };
-        dated(self.reader, time, &fact.speaker, &fact.text) + inferred
+        // A correction by hand can leave its subject unsaid.
+        let is_unsaid = fact.basis == Basis::Told
+            && Language::of(&fact.text).cues.third_person.is_match(&text::simplified(&fact.text));
+        let about =
+            fact.about.first().filter(|_| is_unsaid).map(|mention| escape(&format!(" (about {})", mention.name)));
+        dated(self.reader, time, &fact.speaker, &fact.text) + &about.unwrap_or_default() + inferred
     }
 
     /// The fact whose whole text an outdated one's caveat has.

@@ -1,7 +1,7 @@
 //! The agenda, and what has changed.
 
-use causeway_core::{Status, day_of};
-use causeway_wire::{AgendaItem, Change, ChangeKind, FactView, RecordKind};
+use causeway_core::{Author, day_of};
+use causeway_wire::{AgendaItem, Change, FactView, RecordKind};
 
 use super::{Render, lines};
 
@@ -15,9 +15,13 @@ impl Render<'_> {
         format!("{speaker}{}{remarks}", self.words(&fact.text))
     }
 
-    pub(crate) fn agenda_line(&self, AgendaItem { on, fact }: &AgendaItem) -> String {
-        let date = on
-            .map(|on| self.language.phrase(if fact.kind == RecordKind::Commitment { "due" } else { "on_day" }, &[&on]));
+    pub(crate) fn agenda_line(&self, AgendaItem { on, is_overdue, fact }: &AgendaItem) -> String {
+        let phrase = match fact.kind {
+            _ if *is_overdue => "was_due",
+            RecordKind::Commitment => "due",
+            _ => "on_day",
+        };
+        let date = on.map(|on| self.language.phrase(phrase, &[&on]));
         self.bare_fact(fact, "") + &date.map(|date| format!(" ({date})")).unwrap_or_default()
     }
 
@@ -26,10 +30,13 @@ impl Render<'_> {
     }
 
     pub(crate) fn change(&self, change: &Change) -> String {
-        let Change { time, author, what, fact, replaced, quotes, .. } = change;
+        let Change { time, author, what, fact, replaced, quotes, is_undone, .. } = change;
+        // In a group, "you" would be whoever reads it.
+        let author =
+            if *author == Author::User && !fact.sender.is_empty() { "member".into() } else { author.to_string() };
         let [what_label, author] =
             [format!("change_{what}"), format!("by_{author}")].map(|name| self.label(&name).to_owned());
-        let is_undone = matches!(what, ChangeKind::Learned | ChangeKind::Replaced) && fact.status == Status::Rejected;
+
         let notes = [day_of(*time, self.zone).to_string(), author]
             .into_iter()
             .chain(is_undone.then(|| self.label("was_undone").into()));

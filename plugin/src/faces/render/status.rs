@@ -61,8 +61,8 @@ fn vitals(vitals: &Vitals, zone: &TimeZone) -> Vec<(&'static str, String)> {
     let mut rows = vec![
         ("Lessons", lessons.to_string()),
         (
-            "In use",
-            format!("{} often, {} now and then, {} not for long", temperature.hot, temperature.warm, temperature.cold),
+            "Last used",
+            format!("{} this week, {} this month, {} before that", temperature.hot, temperature.warm, temperature.cold),
         ),
         ("New messages", grown.join(", ")),
     ];
@@ -71,7 +71,7 @@ fn vitals(vitals: &Vitals, zone: &TimeZone) -> Vec<(&'static str, String)> {
         rows.push((name, format!("last {last}, next {next}")));
     }
     let states: Vec<_> = working_state.iter().map(|state| state.to_string().replace('_', " ")).collect();
-    rows.extend((!states.is_empty()).then(|| ("Working state", states.join(", "))));
+    rows.extend((!states.is_empty()).then(|| ("Agent's runs", states.join(", "))));
     rows.extend(vault.iter().map(|path| ("Vault", path.display().to_string())));
     rows
 }

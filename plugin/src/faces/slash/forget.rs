@@ -1,11 +1,11 @@
 //! `/forget` in two steps: it lists what matches, and erases what `/forget yes` then picks.
 
-use causeway_core::{FactId, Language, MessageId, Moment, Period, day_of};
+use causeway_core::{Language, MessageId, day_of};
 use causeway_wire::{Forget, Forgotten, Get};
-use jiff::ToSpan;
+
 use once_cell::sync::Lazy;
 
-use super::{first_word, menu::Menus};
+use super::{first_number, first_word, menu::Menus};
 use crate::{
     Asker, Fault,
     faces::{Render, render::lines},
@@ -19,9 +19,14 @@ static MENUS: Lazy<Menus<(Vec<MessageId>, bool)>> = Lazy::new(Menus::new);
 
 pub fn run(asker: Asker, args: &str) -> Result<String, Fault> {
     let (word, rest) = first_word(args);
+    let rest = rest.replace("全部", "all");
     let picks: Vec<_> = rest.split([' ', ',', '，']).filter(|pick| !pick.is_empty()).collect();
     match word.as_str() {
-        "yes" | "confirm" if picks.iter().all(|pick| *pick == "all" || pick.parse::<usize>().is_ok()) => {
+        "yes" | "confirm"
+            if picks
+                .iter()
+                .all(|pick| *pick == "all" || first_number(pick).is_some_and(|(_, rest)| rest.is_empty())) =>
+        {
             confirm(asker, &picks)
         }
         _ => offer(asker, args),
@@ -32,34 +37,9 @@ fn dry_run(asker: Asker, request: Forget) -> Result<Forgotten, Fault> {
     asker.ask(Forget { dry_run: true, ..request })
 }
 
-/// What the arguments may mean: the last turn, an id, some days, or turns that match the words.
-fn candidates(asker: Asker, args: &str) -> Result<Vec<Forgotten>, Fault> {
-    let by_id = |id: String| dry_run(asker, Forget { ids: vec![id], ..Forget::default() });
-    if args.eq_ignore_ascii_case("last") {
-        let since = asker.now.checked_sub((24 * 7).hours()).ok().map(Moment::Exact);
-        return dry_run(asker, Forget { since, ..Forget::default() })?
-            .ids
-            .last()
-            .map(|id| by_id(id.to_string()))
-            .into_iter()
-            .collect();
-    }
-    if args.parse::<MessageId>().is_ok() || args.parse::<FactId>().is_ok() {
-        return Ok(vec![by_id(args.into())?]);
-    }
-    let spoken = || {
-        Language::days_named(args, day_of(asker.now, asker.host.zone())).filter(|_| args.contains(char::is_alphabetic))
-    };
-    // Four digits alone are more often a code than a year.
-    if let Some(days) = args.parse::<Period>().ok().filter(|_| args.contains('-')).or_else(spoken).map(Moment::During) {
-        return Ok(vec![dry_run(asker, Forget { since: Some(days), until: Some(days), ..Forget::default() })?]);
-    }
-    asker.turns_named(args)
-}
-
 pub(super) fn offer(asker: Asker, args: &str) -> Result<String, Fault> {
     let mut choices: Vec<Forgotten> = Vec::new();
-    for found in candidates(asker, args)? {
+    for found in asker.turns_meant(args)?.0 {
         if !found.ids.is_empty() && choices.len() < MOST_CHOICES && choices.iter().all(|known| known.ids != found.ids) {
             choices.push(found);
         }

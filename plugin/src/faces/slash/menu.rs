@@ -44,6 +44,6 @@ impl<T: Clone> Menus<T> {
 impl<T> Menu<T> {
     /// The choice with this number, counted from 1.
     pub fn choice(&self, number: &str) -> Option<&T> {
-        self.choices.get(number.parse::<usize>().ok()?.checked_sub(1)?)
+        self.choices.get(super::first_number(number).filter(|(_, rest)| rest.is_empty())?.0.checked_sub(1)?)
     }
 }

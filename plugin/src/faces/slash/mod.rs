@@ -1,6 +1,8 @@
 //! Slash commands, for someone who has only a phone: short replies, in their language, with no ids to type.
 
+mod changes;
 mod forget;
+mod lists;
 mod memory;
 mod menu;
 
@@ -34,7 +36,9 @@ pub fn run(asker: Asker, name: &str, args: &str) -> Result<String, Fault> {
     };
     Ok(match args.trim() {
         "" => usage.into(),
-        args => handler(asker, args).unwrap_or_else(failure),
+        // What is stored can be erased during a pause too.
+        args if usage == FORGET => handler(asker, args).unwrap_or_else(failure),
+        args => asker.require_on().and_then(|()| handler(asker, args)).unwrap_or_else(failure),
     })
 }
 
@@ -42,10 +46,45 @@ fn failure(error: Fault) -> String {
     format!("That did not work: {error}.")
 }
 
-/// The first word in lower case, since phones capitalise it, and the rest.
+/// Chinese for the words of commands, which needs no space after it.
+const CHINESE: [(&str, &str); 21] = [
+    ("关于", "about"),
+    ("规则", "rules"),
+    ("日程", "agenda"),
+    ("更多", "more"),
+    ("变化", "changes"),
+    ("撤销", "undo"),
+    ("关闭", "off"),
+    ("开启", "on"),
+    ("修改", "fix"),
+    ("更正", "fix"),
+    ("置顶", "pin"),
+    ("取消置顶", "unpin"),
+    ("结束", "close"),
+    ("完成", "close"),
+    ("删除", "forget"),
+    ("确认", "yes"),
+    ("确定", "yes"),
+    ("是的", "yes"),
+    ("是", "yes"),
+    ("好", "yes"),
+    ("我", "me"),
+];
+
+/// The first word in English and lower case, since phones capitalise it, and the rest.
 fn first_word(args: &str) -> (String, &str) {
-    let (word, rest) = args.split_once(char::is_whitespace).unwrap_or((args, ""));
-    (word.to_lowercase(), rest.trim())
+    let chinese = CHINESE.iter().find_map(|(word, english)| Some((*english, args.strip_prefix(word)?)));
+    let (word, rest) = chinese.or(args.split_once(char::is_whitespace)).unwrap_or((args, ""));
+    (word.trim_end_matches(['.', '。']).to_lowercase(), rest.trim())
+}
+
+/// The number that some words start with, however it was typed, and the rest.
+fn first_number(args: &str) -> Option<(usize, &str)> {
+    let digit = |c: char| c.to_digit(10).or_else(|| ('０'..='９').contains(&c).then(|| c as u32 - '０' as u32));
+    let args = args.trim_start_matches(['#', '＃', '第']);
+    let (digits, rest) = args.split_at(args.find(|c| digit(c).is_none()).unwrap_or(args.len()));
+    let number = String::from_iter(digits.chars().filter_map(|c| char::from_digit(digit(c)?, 10))).parse().ok()?;
+    Some((number, rest.trim_start_matches(|c: char| c.is_whitespace() || ".:,条，、：。".contains(c))))
 }
 
 /// Whether a flag is among the words, and the other words. Phones turn two hyphens into a dash.

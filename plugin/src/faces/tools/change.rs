@@ -2,7 +2,7 @@
 
 use causeway_brain::is_worded_by;
 use causeway_core::FactId;
-use causeway_wire::{Correct, Get, Pause, Pin, RecordKind, Remembered, Undo};
+use causeway_wire::{Correct, Get, Pause, Pin, RecordKind, Remembered, Undo, Vouch};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -25,8 +25,10 @@ enum Action {
 pub(super) struct Alter {
     /// "close" is for what is done, withdrawn or no longer true. "pause" turns memory off in this chat.
     action: Action,
-    /// A fact's id. For "undo", the number of a change from causeway_profile, or nothing for the last.
+    /// The fact's id.
     id: Option<String>,
+    /// For "undo": the number of a change from causeway_profile. Leave it out for the last.
+    number: Option<i64>,
     /// For "correct": what is true, in the user's own words.
     text: Option<String>,
 }
@@ -48,7 +50,8 @@ impl Arguments for Alter {
         Ok(match self.action {
             Action::Correct => {
                 let text = self.text.clone().ok_or_else(|| invalid("text: say what is true"))?;
-                // It is stored as the user's word. Outside a turn that we see, that must not reach the system prompt.
+                // Outside a turn that we see, it is stored as the agent's word, which must not take the place of a rule.
+                let vouch = trust.vouch.map(|_| if trust.said.is_empty() { Vouch::Agent } else { Vouch::User })?;
                 let is_order = fact()?.is_some_and(|fact| fact.pinned || fact.kind == RecordKind::Rule);
                 if !is_worded_by(&text, &trust.said) && (is_order || !trust.said.is_empty()) {
                     return Err(Fault::new(
@@ -56,19 +59,15 @@ impl Arguments for Alter {
                         "a correction must be in the words that the user has just used",
                     ));
                 }
-                let kept = Remembered::Stored { facts: asker.ask(Correct { id: id()?, text })?.facts };
+                let kept = Remembered::Stored { facts: asker.ask(Correct { id: id()?, text, vouch })?.facts };
                 render.remembered(&kept, &asker.replaced_by(&kept)?)
             }
             Action::Close => render.facts(&asker.close(id()?)?.facts),
             Action::Pin | Action::Unpin => {
                 render.facts(&asker.ask(Pin { id: id()?, pinned: Some(matches!(self.action, Action::Pin)) })?.facts)
             }
-            Action::Undo => {
-                let number = self.id.as_deref().map(|number| number.trim().parse()).transpose();
-                render.undone(
-                    &asker.ask(Undo { number: number.map_err(|_| invalid("id: give the number of a change"))? })?,
-                )
-            }
+            Action::Undo if self.id.is_some() => return Err(invalid("id: a change is named by `number`")),
+            Action::Undo => render.undone(&asker.ask(Undo { number: self.number })?),
             Action::Pause => {
                 asker.ask(Pause { paused: Some(true), chat: None })?;
                 "Memory is off in this chat. The user turns it on again with /memory on.".into()

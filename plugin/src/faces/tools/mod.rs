@@ -38,6 +38,20 @@ pub struct Trust {
     pub may_change: bool,
 }
 
+impl Trust {
+    /// The user's prompt is out of sight, so whatever is remembered is the agent's word.
+    pub fn unwatched() -> Self {
+        Self {
+            vouch: Ok(Vouch::Agent),
+            run: None,
+            said: String::new(),
+            opaque: false,
+            may_erase: true,
+            may_change: true,
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tool {
@@ -145,9 +159,7 @@ pub fn tools_json() -> Value {
 pub fn run(asker: Asker, name: &str, mut arguments: Map<String, Value>, trust: Trust) -> Result<String, Fault> {
     let unknown = || Fault::new(Code::NotFound, format!("there is no tool {name:?}"));
     let tool = all().into_iter().find(|tool| tool.name == name).ok_or_else(unknown)?;
-    if asker.is_paused() {
-        return Err(Fault::new(Code::Denied, "memory is off in this chat, until the user sends /memory on"));
-    }
+    asker.require_on()?;
     // Models fill arguments that they do not need with null or "".
     arguments.retain(|_, value| !value.is_null() && value != "");
     (tool.run)(asker, arguments.into(), trust)

@@ -24,7 +24,7 @@ async function change(method, request) {
  * @returns {Promise<never>} so that the button rests until then
  */
 function confirmed(done, query = state.query) {
-  location.replace(address({ ...query, q: undefined, done }));
+  location.replace(address({ ...query, q: undefined, done, after: String(state.latest.at(0)?.number ?? 0) }));
   return new Promise(() => {});
 }
 
@@ -54,7 +54,7 @@ function action(label, style, work) {
 function openDialog(title, body, confirm) {
   const dialog = html("dialog", { "aria-label": t(title) }, html("h2", "", t(title)), body);
   dialog.append(html("div", "actions", button("Cancel", "", () => dialog.close()), confirm));
-  dialog.addEventListener("cancel", (event) => confirm.disabled && event.preventDefault());
+  dialog.addEventListener("cancel", (event) => dialog.querySelector("button")?.disabled && event.preventDefault());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
@@ -100,21 +100,28 @@ function closer(fact) {
   return action(close === "done" ? "Done" : "Close", "", () => change("edit", { id: fact.id, close }).then(() => confirmed("change")));
 }
 
-/** @param {Change} one */
-function undoer(one) {
-  return state.editable && one.canUndo && action("Undo", "", () => change("undo", { number: one.number }).then(() => confirmed("undone")));
+/** @param {Change[]} changes newest first */
+function undoer(...changes) {
+  const undo = async () => {
+    for (const { number } of changes) await change("undo", { number });
+    await confirmed("undone");
+  };
+  return state.editable && changes[0].canUndo && action("Undo", "", undo);
 }
 
 /** What the last page did. */
 function confirmation() {
-  const { done } = state.query;
+  const { done, after } = state.query;
   if (!done) return null;
   // A reload must not confirm it again.
   delete state.query.done;
+  delete state.query.after;
   if (state.editable) history.replaceState(null, "", address(state.query));
-  const one = done === "change" && state.latest;
+  // What changed nothing must not offer to undo an older change.
+  const made = state.latest.filter(({ number, author }) => done === "change" && author === "user" && number > Number(after));
+  const one = made.at(-1);
   const said = one ? [html("strong", "", t(CHANGED[one.what] ?? one.what), ": "), html("bdi", "", one.fact.text)] : [t(done === "undone" ? "Taken back." : "Saved.")];
-  return html("aside", { class: "confirmation", role: "status" }, html("p", "", said), one && undoer(one));
+  return html("aside", { class: "confirmation", role: "status" }, html("p", "", said), one && undoer(...made));
 }
 
 /** @param {string[]} ids */

@@ -168,6 +168,7 @@ const CHINESE = {
   "Keep this one": "保留这条",
   "Both are true": "两条都对",
   "or": "或",
+  "Because: ": "原因：",
   "stated cause": "明说的原因",
   "inferred cause": "推断的原因",
   "correlated, or told again": "相关，或再次提到",

@@ -11,7 +11,7 @@
  * @property {string | null} zone
  * @property {string} today
  * @property {number | null} conflicts
- * @property {Change | null} latest the last change, on the page that follows one
+ * @property {Change[]} latest the last changes, newest first
  * @property {unknown} content the reply of the view's method
  * @property {{ message: string } | null} error
  */

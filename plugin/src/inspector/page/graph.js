@@ -7,6 +7,7 @@
 /** @typedef {{ webs: Web[], more: number, next: number | null }} Webs */
 
 const ARROW = 7;
+const NARROW = 600;
 
 /**
  * A line from the edge of one card to the edge of another: straight past the rows between, and curved in the gaps.
@@ -33,6 +34,23 @@ function edge(points, reach, { relation, strength, inferred }) {
   );
 }
 
+/**
+ * A web that is too wide for a phone, as a list in which each fact names its causes.
+ * @param {Fact[]} facts
+ * @param {Link[]} links
+ * @param {Layout} layout
+ */
+function stack(facts, links, layout) {
+  const ordered = facts.map((fact, place) => ({ fact, depth: layout.cards[place][1] })).sort((one, other) => one.depth - other.depth);
+  const card = (/** @type {{ fact: Fact }} */ { fact }) => {
+    const causes = facts.filter(({ id }) => links.some(({ from, to, relation }) => from === id && to === fact.id && relation === "causes"));
+    const own = factCard(fact);
+    own.append(...causes.map(({ text }) => html("p", "muted", t("Because: "), html("bdi", "", text))));
+    return own;
+  };
+  return html("figure", "web stacked", ordered.map(card));
+}
+
 /** @param {Web} web */
 function drawWeb({ facts, links, layout }) {
   const [width, height] = layout.card;
@@ -46,6 +64,7 @@ function drawWeb({ facts, links, layout }) {
     Object.assign(card.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
     return card;
   });
+  if (innerWidth < NARROW && layout.width > innerWidth - 48) return stack(facts, links, layout);
   return html("div", "scroller", html("figure", "web", svg("svg", { width: layout.width, height: layout.height }, lines), cards));
 }
 

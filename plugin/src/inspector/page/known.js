@@ -1,7 +1,7 @@
 // What is known: the standing block, the agenda, people and things, and what has changed.
 
 /** @typedef {{ id: string, name: string, kind: string, aliases: string[], facts: number }} Entity */
-/** @typedef {{ number: number, time: string, author: string, what: string, fact: Fact, replaced: Fact[], quotes: string[], canUndo: boolean }} Change */
+/** @typedef {{ number: number, time: string, author: string, what: string, fact: Fact, replaced: Fact[], quotes: string[], canUndo: boolean, isUndone: boolean }} Change */
 
 /**
  * @typedef {object} Known
@@ -41,7 +41,7 @@ function factRows(facts, beside = factBadges) {
 
 /** @param {Change} one */
 function changeCard(one) {
-  const isUndone = one.fact.status === "rejected" && one.what !== "dropped";
+  const { isUndone } = one;
   const by = html("span", "byline", t(AUTHORS[one.author] ?? one.author), " · ", dated(one.time, { dateStyle: "medium", timeStyle: "short" }));
   return html(
     "div",
@@ -97,8 +97,10 @@ function renamer(entity) {
  */
 function merger(entity, all) {
   const others = all.filter(({ id }) => id !== entity.id).toSorted((one, other) => Number(other.kind === entity.kind) - Number(one.kind === entity.kind));
-  const into = chooser("Is the same as", others.map(({ id, name }) => [id, name]));
+  const into = chooser("Is the same as", others.map(({ id, name }) => [id, name]), "");
   const save = action("Merge", "primary", () => change("merge", { name: entity.id, into: into.field.value }).then(() => confirmed("saved")));
+  save.disabled = true;
+  into.field.addEventListener("change", () => (save.disabled = false));
   openDialog("Merge", [words(entity.name), into.row, html("p", "muted", withCommands("`causeway part` separates them again."))], save);
 }
 

@@ -89,7 +89,9 @@ impl Importer for SessionFiles {
         if intake.is_stopped() {
             return Ok(());
         }
-        session.key = self.key(&path, &id).unwrap_or_else(|| format!("agent:{}:{id}", agent_of(&path)));
+        let key = self.key(&path, &id);
+        session.is_key_lost = key.is_none();
+        session.key = key.unwrap_or_else(|| format!("agent:{}:{id}", agent_of(&path)));
         session.store(&path, intake)
     }
 }

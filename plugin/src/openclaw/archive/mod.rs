@@ -66,6 +66,7 @@ fn agent_folder(path: &Path) -> Option<&Path> {
 /// One session's entries, in the order of writing.
 #[derive(Default)]
 struct Session {
+    is_key_lost: bool,
     key: String,
     entries: Vec<Value>,
     /// Each entry's number in the database.
@@ -123,7 +124,7 @@ impl Session {
             .collect();
         let keyed = self.key.strip_prefix("agent:").and_then(|rest| rest.split(':').next());
         let agent = intake.chosen_agent().or(keyed).unwrap_or_else(|| agent_of(file));
-        intake.transcript(transcript::turns(agent, &self.key, &entries, intake.config()))
+        intake.transcript(transcript::turns(agent, &self.key, &entries, intake.config()), self.is_key_lost)
     }
 }
 

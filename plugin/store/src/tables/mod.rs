@@ -22,7 +22,7 @@ pub use backlog::{Pace, Queued, Stage};
 pub(crate) use log::Act;
 pub use messages::Admission;
 pub use parts::Changes;
-pub use pauses::Chat;
+pub use pauses::{Chat, PAUSES};
 pub use scans::{MessageRow, PartRow, Scan, VectorRow};
 
 /// A transaction that can read. `S` is what is held in RAM beside the file, if anything is.

@@ -15,6 +15,11 @@ impl<S> Tables<'_, S> {
 }
 
 impl<S> TablesMut<'_, S> {
+    pub(crate) fn delete_veto(&self, message: MessageId, span: Range<usize>) -> Result<()> {
+        let sql = "DELETE FROM vetoes WHERE start = ? AND end = ? AND message = ?";
+        self.run(sql, params![span.start, span.end, message.0]).map(drop)
+    }
+
     /// Does nothing if there is no such message.
     pub fn put_veto(&self, message: MessageId, span: Range<usize>) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO vetoes SELECT id, ?, ? FROM messages WHERE id = ?";

@@ -233,17 +233,21 @@ impl<'a> Intake<'a> {
         })
     }
 
-    /// Takes turns from the host's own records, with the audience that each had.
-    pub fn transcript(&mut self, turns: Vec<(Caller, Turn)>) -> Result<()> {
+    /// Takes turns from the host's own records, with the audience that each had. `is_key_lost` if their session is a guess.
+    pub fn transcript(&mut self, turns: Vec<(Caller, Turn)>, is_key_lost: bool) -> Result<()> {
         let (mut batch, mut size) = (Vec::new(), 0);
         let mut turns = turns.into_iter().peekable();
         while let Some((caller, mut turn)) = turns.next() {
-            let (chat, said) = (
-                causeway_store::Chat::of(&caller.origin, &caller.session),
-                turn.drafts.first().map(|draft| draft.time),
-            );
-            let was_paused =
-                said.map_or(Ok(false), |time| self.store.read_whole(|whole| whole.was_paused(&chat, time)))?;
+            let Caller { origin, session, .. } = &caller;
+            // The turn in which the agent turns memory off begins before the pause.
+            let times = turn.drafts.first().into_iter().chain(turn.drafts.last()).map(|draft| draft.time);
+            let was_paused = self.store.read_whole(|whole| {
+                let at = |time| match is_key_lost && origin.chat().is_none() {
+                    true => whole.was_any_session_paused(&origin.agent, time),
+                    false => whole.was_paused(&causeway_store::Chat::of(origin, session), time),
+                };
+                Ok(times.map(at).collect::<Result<Vec<_>>>()?.contains(&true))
+            })?;
             if !self.skips(Skip::Private, caller.access != Access::Write || was_paused) {
                 turn.drafts.retain(|draft| !self.is_too_old(draft.time));
                 turn.drafts

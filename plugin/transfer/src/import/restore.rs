@@ -173,6 +173,7 @@ impl Intake<'_> {
             return Err(Error::Invalid(format!("the ledger entry {key:?} is not one that an export carries")));
         }
         self.write(0, move |whole, _| match whole.entry::<serde_json::Value>(&key)? {
+            _ if key.starts_with(causeway_store::PAUSES) => whole.merge_pauses(&key, &value.to_string()),
             Some(_) => Ok(()),
             None => whole.put_entry(&key, &value),
         })

@@ -55,8 +55,8 @@ fn every_turn_gets_its_memory_and_extends_the_cached_history() {
     let gateway = host.gateway();
     assert_lacks(&ask("hi"), "<causeway-");
     assert_has(&ask("What is Ana allergic to?"), "allergic to peanuts");
-    ask("We decided to rent a cabin in Oslo.");
-    eventually("the new decision", || facts_with(&host, "cabin").pop());
+    ask("We decided to learn the cello.");
+    eventually("the new decision", || facts_with(&host, "cello").pop());
     model.will_run("return await causeway_profile({})");
     assert_has(&ask("What is my locker number?"), "4417");
     model.will(Reply::Status(400));
@@ -88,7 +88,7 @@ fn every_turn_gets_its_memory_and_extends_the_cached_history() {
     telegram.say(OWNER, OWNER, "/new");
     assert_has(&ask("What is Ana allergic to?"), "allergic to peanuts");
     // It was captured before the restart.
-    assert_has(&ask("Where did we decide to rent a cabin?"), "Oslo");
+    assert_has(&ask("Which instrument did we decide to learn?"), "cello");
 
     // The host's backup, taken while the gateway has the brain open.
     let archive = host.home().join("backup.tar.gz");

@@ -170,7 +170,7 @@ fn slash_commands_keep_to_their_audience() {
 #[test]
 fn the_inspector_is_behind_the_gateways_token() {
     under_gateway(|_, gateway, _| {
-        for path in ["/plugins/causeway/", "/plugins/causeway/?view=search&query=allergic"] {
+        for path in ["/plugins/causeway/", "/plugins/causeway/?view=search&q=allergic"] {
             let request = minreq::get(gateway.url(path));
             assert_eq!(request.clone().send().unwrap().status_code, 401);
             assert_eq!(request.clone().with_header("authorization", "Bearer wrong").send().unwrap().status_code, 401);
@@ -252,7 +252,7 @@ fn a_reply_replaces_a_fact_and_withdraws_a_rule_and_the_next_request_shows_it() 
                 )
             });
         };
-        let ctx = json!({"sessionKey": "agent:main:kitchen"});
+        let ctx = json!({"sessionKey": "agent:main:earlier"});
         written(
             diet,
             json!({"facts": [

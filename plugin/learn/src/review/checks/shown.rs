@@ -131,7 +131,7 @@ impl Shown {
 
     /// Where a text's plain words may be from. Any word can be in an unrelated message by chance, and a forget of that
     /// must not take the fact. So it counts if it is rare, was said just before, comes with another of the text's words,
-    /// or may stand for a pronoun in a short message.
+    /// or may stand for a pronoun in a later, short message.
     fn lenders(&self, reader: &Reader, cited: &[Message], words: &str) -> Result<BTreeSet<MessageId>> {
         let is_cited = |said: &&Said| cited.iter().any(|message| message.turn == said.message.turn);
         let mut wanted = lendable(words);
@@ -147,15 +147,20 @@ impl Shown {
             text::width(&message.text) <= LONGEST_TYPED / 10 && Language::of(&words).cues.follow_up.is_match(&words)
         };
         let (mut found, points_back) = (BTreeSet::new(), cited.iter().any(has_pronoun));
+        let is_earlier = |time| cited.iter().any(|message| time <= message.time);
         for (term, is_rare) in wanted {
-            let is_rare = is_rare || points_back;
-            let lends = |passage: &Passage| {
-                passage.terms.contains(&term) && (is_rare || passage.terms.intersection(&all).count() >= 2)
+            let lends = |passage: &Passage, is_earlier: bool| {
+                passage.terms.contains(&term)
+                    && (is_rare || (points_back && is_earlier) || passage.terms.intersection(&all).count() >= 2)
             };
             let said = close.iter().copied().find(|said| said.all.terms.contains(&term));
-            if let Some(said) = said.or_else(|| self.nearest(cited, |said| lends(&said.all)).next()) {
+            if let Some(said) =
+                said.or_else(|| self.nearest(cited, |said| lends(&said.all, is_earlier(said.message.time))).next())
+            {
                 found.insert(said.message.id);
-            } else if let Some((fact, _)) = self.facts.iter().find(|(_, passage)| lends(passage)) {
+            } else if let Some((fact, _)) =
+                self.facts.iter().find(|(fact, passage)| lends(passage, is_earlier(fact.said())))
+            {
                 // A word that is in none of its messages is a model's own.
                 let has = |passage: &Passage| passage.terms.contains(&term);
                 let behind = Self::behind(reader, fact, has)?;
