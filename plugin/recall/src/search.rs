@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use causeway_core::{
-    Caller, Error, Fact, FactId, Kind, Message, MessageId, Relation, Result, Scope, between, day_of, text,
-};
+use causeway_core::{Caller, Error, Fact, FactId, Message, MessageId, Relation, Result, Scope, between, day_of, text};
 use causeway_store::{Graph, Index, IndexEntry, Lookup, Reader};
 use causeway_wire::{FactRecord, FactView, Found, Fusion, Hit, HitKind, RecordKind, Search, Signal};
 use jiff::{Timestamp, civil::Date};
@@ -289,7 +287,6 @@ pub(crate) fn fact_meant(finder: &Finder, caller: &Caller, words: &str, now: Tim
                 std::cmp::Reverse((
                     fit(fact).0,
                     fact.cause.is_some() || !graph.to(fact.id, Relation::Causes).is_empty(),
-                    query.asks_why && matches!(fact.kind, Kind::Decision | Kind::Change),
                     fit(fact).1,
                 ))
             })

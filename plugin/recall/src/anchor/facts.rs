@@ -6,7 +6,7 @@ use causeway_core::{Fact, Kind, Relation, text};
 use causeway_wire::Section;
 
 use super::compose::Composer;
-use crate::why::{Direction, walk};
+use crate::why::{Direction, Step, walk};
 
 const MOST_CHAINS: usize = 3;
 const MOST_HUNCHES: usize = 3;
@@ -64,11 +64,17 @@ impl Composer<'_> {
             }
             let mut steps = walk(graph, fact, Direction::Upstream);
             steps.retain(|step| self.may_show(step.fact) && (is_asked_for || !fact.is_written() || step.depth == 1));
+            steps.sort_by_key(|step| (step.depth, std::cmp::Reverse(step.fact.said())));
             while !steps.is_empty() {
-                let lines = steps.iter().rev().map(|step| {
-                    self.wording.text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" }
-                });
-                let text = lines.chain([self.wording.quoted(fact)]).collect::<Vec<_>>().join("\n  → ");
+                let mut text = String::new();
+                // Causes that stand side by side did not lead to each other.
+                for level in steps.chunk_by(|one, next| one.depth == next.depth).rev() {
+                    let line = |step: &Step| {
+                        self.wording.text(step.fact) + if step.link.inferred { " [link inferred]" } else { "" }
+                    };
+                    text += &(Vec::from_iter(level.iter().rev().map(line)).join("\n  + ") + "\n  → ");
+                }
+                text += &self.wording.quoted(fact);
                 let facts: Vec<_> = steps.iter().map(|step| step.fact).chain([fact]).collect();
                 if self.add(Section::Chains, text, &facts, None, count as i64) {
                     count += 1;

@@ -149,3 +149,16 @@ fn once_a_model_writes_a_guess_of_the_grammar_does_not_change_the_standing_block
     assert_has(&before, "coeliac");
     assert_eq!(given(&memory, 7, "hi")[0], before);
 }
+
+#[test]
+fn two_causes_of_one_thing_are_not_shown_as_a_chain() {
+    let memory = Memory::new(json!({}));
+    learn(&memory, 0, "rent went up", json!({"text": "The studio's rent rose."}));
+    learn(&memory, DAY, "roof leaks too", json!({"text": "The studio's roof leaks."}));
+    say(&memory, 2 * DAY, "giving up the studio");
+    let links = ["~rent", "~roof"].map(|cause| json!({"from": cause, "to": "n1"}));
+    let new = json!({"id": "n1", "quote": "giving up the studio", "text": "The user gave up the studio."});
+    written(&memory, 2 * DAY, json!({"facts": [new], "links": links}));
+    let [_, anchor] = given(&memory, 3 * DAY, "why did I give up the studio");
+    causeway_tests::assert_in_order(&anchor, &["rent rose", "\n  + ", "roof leaks", "\n  → ", "gave up"]);
+}

@@ -203,3 +203,14 @@ fn the_grammars_replacement_is_taken_back_when_the_model_finds_two_subjects() {
         assert_eq!(texts(&memory, "current").len(), current, "{second}");
     }
 }
+
+#[test]
+fn the_reply_in_a_turn_does_not_retire_what_the_user_said_in_it() {
+    let memory = Memory::new(json!({}));
+    memory.turn(ctx::owner("chat"), &at(0), "recital is put off til may", "Updated the calendar to 9 May.");
+    memory.settle();
+    let new =
+        json!({"quote": "recital is put off", "text": "The recital is in May.", "replaces": ["~Updated the calendar"]});
+    written(&memory, 0, json!({"facts": [new]}));
+    assert_eq!(texts(&memory, "current"), ["The recital is in May."]);
+}

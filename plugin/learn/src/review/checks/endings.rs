@@ -156,8 +156,11 @@ impl Checks<'_> {
         // Any word of the user's can be cited beside the assistant's, so that is not enough against what always holds.
         let is_hearsay =
             old.importance() == Importance::Always && (new.role != Role::User || self.shown.is_lifted(&new.text));
+        // A reply comes after its prompt, and is no newer word than that.
+        let is_reply = |said: &Message| said.role == Role::Assistant && cited.iter().any(|own| own.turn == said.turn);
+        let is_reply = new.role == Role::User && self.writer.messages(old.sources())?.iter().all(is_reply);
         let link = match force(cited, old)? {
-            Force::Yields => Link::new(old, Relation::Supersedes, &new, 1.0),
+            Force::Yields if !is_reply => Link::new(old, Relation::Supersedes, &new, 1.0),
             force
                 if old.is_current()
                     && (force == Force::Disputes
