@@ -181,6 +181,8 @@ fn connect(path: &Path) -> Result<Connection> {
         }))
         .sql()?;
     connection.set_prepared_statement_cache_capacity(96);
+    // Otherwise SQLite plans a cached statement anew for each value that is bound to it.
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).sql()?;
     // On macOS only `fullfsync` reaches the disk itself.
     connection
         .execute_batch(&format!(
