@@ -10,7 +10,6 @@ use causeway_embed::cosine;
 use causeway_store::{Index, Vector, Vectors};
 use causeway_wire::Signal;
 use rustc_hash::FxHashMap;
-use simsimd::BinarySimilarity;
 use strum::VariantArray;
 
 use crate::{
@@ -180,8 +179,26 @@ impl Words {
     }
 }
 
+/// Always inlined, so that it counts with the instructions that its caller was compiled for.
+#[inline(always)]
 pub(crate) fn differing_bits(one: &[u8], other: &[u8]) -> usize {
-    u8::hamming(one, other).map_or(one.len() * 8, |bits| bits as usize)
+    let ((words, rest), (other_words, other_rest)) = (one.as_chunks(), other.as_chunks());
+    let in_words = words
+        .iter()
+        .zip(other_words)
+        .map(|(&one, &other)| (u64::from_ne_bytes(one) ^ u64::from_ne_bytes(other)).count_ones());
+    let in_rest = rest.iter().zip(other_rest).map(|(one, other)| (one ^ other).count_ones());
+    (in_words.sum::<u32>() + in_rest.sum::<u32>()) as usize
+}
+
+/// How far each of many codes is from one. A call of a library for each would cost more than the counting.
+#[multiversion::multiversion(targets("x86_64+popcnt"))]
+fn distances(own: &[u8], codes: &[u8]) -> Vec<u16> {
+    let mut all = vec![0; codes.len() / own.len()];
+    for (distance, code) in all.iter_mut().zip(codes.chunks_exact(own.len())) {
+        *distance = differing_bits(own, code) as u16;
+    }
+    all
 }
 
 impl Meaning {
@@ -198,8 +215,7 @@ impl Meaning {
         admits: impl Fn(u32) -> bool,
     ) -> Vec<u32> {
         let own: Vec<u8> = signs(&self.embedding.vector).collect();
-        let distances: Vec<u16> =
-            vectors.signs().chunks_exact(own.len()).map(|signs| differing_bits(&own, signs) as u16).collect();
+        let distances = distances(&own, vectors.signs());
         let mut counts = vec![0; own.len() * 8 + 1];
         distances.iter().for_each(|&distance| counts[usize::from(distance)] += 1);
         // A filter can turn most of the nearest away, so the circle widens until enough remain.
@@ -242,8 +258,8 @@ impl<'a> Tokens<'a> {
 
     pub fn score(&self, part: &[u8]) -> f32 {
         let best = |own: &[u8]| {
-            let fewest = part.chunks_exact(own.len()).map(|code| differing_bits(own, code)).min();
-            fewest.map_or(0.0, |bits| 1.0 - bits as f32 / (own.len() * 4) as f32)
+            let fewest = distances(own, part).into_iter().min();
+            fewest.map_or(0.0, |bits| 1.0 - f32::from(bits) / (own.len() * 4) as f32)
         };
         self.codes.iter().map(|(own, weight)| weight * best(own)).sum()
     }
