@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::{Contents, approval, at, holders, list, marker, writer::RandomWriter};
 
 const OWNER: usize = 0;
+const GROUP: usize = 3;
 /// What is said incognito, or has been forgotten, belongs to nobody.
 const NOBODY: usize = usize::MAX;
 const SPEAKERS: usize = 8;
@@ -45,8 +46,8 @@ fn speaker(index: usize) -> (Value, usize) {
         1 => (ctx::direct("1"), OWNER),
         2 => (ctx::direct("2"), 1),
         3 => (ctx::direct("3"), 2),
-        4 => (ctx::group("-9", "1"), 3),
-        5 => (ctx::group("-9", "2"), 3),
+        4 => (ctx::group("-9", "1"), GROUP),
+        5 => (ctx::group("-9", "2"), GROUP),
         6 => (other_agent, 4),
         _ => (ctx::owner("dashboard:incognito-1"), NOBODY),
     }
@@ -170,11 +171,12 @@ impl World {
         ids.extend(list(&said["captured"]).iter().map(|message| message["id"].clone()));
     }
 
-    fn tell(&mut self, number: usize, method: &str, mut request: Value) {
+    fn tell(&mut self, number: usize, method: &str, mut request: Value) -> Value {
         request["text"] = json!(self.secrets[number].text);
         let told = self.ask(self.secrets[number].who, method, request);
         // A fact may already rest on other turns. The newest is this one.
         self.secrets[number].ids = Vec::from_iter(list(&told["facts"][0]["sources"]).last().cloned());
+        told
     }
 
     /// Looks up the messages of words that came from a file.
@@ -257,7 +259,12 @@ impl World {
                 let facts = self.ask(who, "facts", json!({}));
                 if let Some(old) = list(&facts["facts"]).get(fact % list(&facts["facts"]).len().max(1)) {
                     let number = self.new_secret(who, fact % SAYINGS.len());
-                    self.tell(number, "correct", json!({"id": old["id"]}));
+                    let told = self.tell(number, "correct", json!({"id": old["id"]}));
+                    // In the group, another member's fact is not theirs to change, and then nothing is kept.
+                    if told["refused"].is_string() {
+                        assert_eq!(speaker(who).1, GROUP, "{told}");
+                        self.secrets[number].audience = NOBODY;
+                    }
                 }
             }
             Step::Forget(choice) => {
