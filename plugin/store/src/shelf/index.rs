@@ -33,7 +33,7 @@ pub struct IndexEntry {
     pub asks: bool,
     /// It is one question and nothing else.
     pub only_asks: bool,
-    /// Empty once the message is gone.
+    /// Its own text, then that of each of its facts, then their cues. Empty once the message is gone.
     pub parts: Vec<u32>,
 }
 
@@ -117,7 +117,7 @@ impl Contents for Index {
             let Some(entry) = self.place(id) else { continue };
             source.db.scan_parts(Scan::One(id), |part| {
                 match self.part_of_row(part.id).filter(|at| is_same && gone.remove(at)) {
-                    Some(kept) => self.entries[entry as usize].parts.push(kept),
+                    Some(kept) => self.list_part(entry, kept),
                     None => self.add_part(entry, &part),
                 }
             })?;
@@ -143,9 +143,16 @@ impl Index {
         part.terms().for_each(|term| self.postings.entry(term).or_default().push(at));
         self.parts.push(Part { row: part.id, fact: part.fact, entry, terms: terms as u32, range: part.range.clone() });
         self.by_row.insert(part.id, at);
-        self.entries[entry as usize].parts.push(at);
+        self.list_part(entry, at);
         self.size += 1;
         self.total_terms += terms;
+    }
+
+    /// Ranking may look at the first few only, so their order must not depend on when they were written.
+    fn list_part(&mut self, entry: u32, at: u32) {
+        let order = |at: u32| (self.part(at).fact.is_some(), self.part(at).range.start, self.part(at).fact);
+        let place = self.entry(entry).parts.partition_point(|&other| order(other) < order(at));
+        self.entries[entry as usize].parts.insert(place, at);
     }
 
     /// Does nothing for a message of another scope.

@@ -444,6 +444,23 @@ impl World {
     }
 }
 
+fn live_through(steps: &[Step], budget: usize) {
+    let memory = Memory::new(json!({"owners": ["telegram:1"], "anchor": {"maxChars": budget}}));
+    let mut world = World {
+        memory,
+        budget,
+        minutes: 0,
+        secrets: Vec::new(),
+        notes: tempfile::tempdir().unwrap(),
+        paragraphs: Vec::new(),
+        edits: 0,
+    };
+    // Schedules follow this clock from here on, and not the wall's.
+    world.ask(OWNER, "tick", json!({}));
+    steps.iter().for_each(|step| world.take(step));
+    world.judge();
+}
+
 #[test]
 fn no_sequence_leaks_unfounds_overflows_or_depends_on_derived_data() {
     let config = Config {
@@ -454,21 +471,32 @@ fn no_sequence_leaks_unfounds_overflows_or_depends_on_derived_data() {
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&(steps(), 300..1500usize), |(steps, budget)| {
-        let memory = Memory::new(json!({"owners": ["telegram:1"], "anchor": {"maxChars": budget}}));
-        let mut world = World {
-            memory,
-            budget,
-            minutes: 0,
-            secrets: Vec::new(),
-            notes: tempfile::tempdir().unwrap(),
-            paragraphs: Vec::new(),
-            edits: 0,
-        };
-        // Schedules follow this clock from here on, and not the wall's.
-        world.ask(OWNER, "tick", json!({}));
-        steps.iter().for_each(|step| world.take(step));
-        world.judge();
+        live_through(&steps, budget);
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn the_order_in_which_a_messages_facts_were_written_changes_no_answer() {
+    use Step::*;
+    live_through(
+        &[
+            Say { who: 0, saying: 0 },
+            Review(None),
+            SayAndNote { who: 2, saying: 0 },
+            Correct { who: 0, fact: 0 },
+            Correct { who: 3, fact: 0 },
+            Forget(233),
+            SayAndNote { who: 1, saying: 7 },
+            Say { who: 2, saying: 0 },
+            Say { who: 0, saying: 0 },
+            Review(Some(37)),
+            Say { who: 0, saying: 0 },
+            SayAndNote { who: 0, saying: 1 },
+            SayAndAmend(1),
+            WriteInVault { page: 809, saying: 1 },
+        ],
+        631,
+    );
 }
