@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use causeway_core::{Period, Result, Scope, StateChange, day_of, digest};
+use causeway_core::{FactId, Period, Result, Scope, StateChange, day_of, digest};
 use causeway_recall::user_language;
 use causeway_store::{Reader, Store};
 use causeway_wire::{Move, Written};
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{run::after_action_times, temperature::Warmth};
 
-const KEPT: &str = "Kept";
+const KEPT: &str = "Kept ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -71,6 +71,7 @@ impl<'a> Update<'a> {
         changed.iter().flatten().try_for_each(|page| self.write(page))?;
         if changed.is_none() || self.has_broken_links {
             self.every_page()?.iter().try_for_each(|page| self.write(page))?;
+            self.purge_kept()?;
         }
 
         let notes = self.folder.notes();
@@ -180,7 +181,7 @@ impl<'a> Update<'a> {
                 1,
             );
             let note = note.trim_start_matches("---\n---\n");
-            let kept = format!("{KEPT} {:08x}.md", hash(note) as u32);
+            let kept = format!("{KEPT}{:08x}.md", hash(note) as u32);
             self.folder.write(&kept, note.as_bytes(), true)?;
             self.report.moved.push(Move { from: old.clone(), to: kept });
             self.pages.remove(page);
@@ -220,8 +221,34 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// Drops the user's lines that were forgotten, and ours that say what theirs already do.
-    fn make_way(&self, found: &mut OnDisk, lines: &mut Vec<String>) -> Result<()> {
+    /// Lines that were moved off a page can be forgotten like those that stayed.
+    fn purge_kept(&mut self) -> Result<()> {
+        let is_kept = |file: &String| {
+            let mark = file.strip_prefix(KEPT).and_then(|rest| rest.strip_suffix(".md"));
+            mark.is_some_and(|mark| mark.len() == 8 && u32::from_str_radix(mark, 16).is_ok())
+        };
+        for (file, stamp) in self.folder.notes().into_iter().filter(|(file, _)| is_kept(file)) {
+            // One that cannot be read is named in the report.
+            let Ok(note) = self.folder.read(&file) else { continue };
+            let (forgotten, _) = self.sort_out(&OnDisk::parse(&note, &[]))?;
+            let stays = |line: &&str| !forgotten.iter().any(|gone| gone == line.trim_end_matches(['\r', '\n']));
+            let rest: String = note.split_inclusive('\n').filter(stays).collect();
+            if forgotten.is_empty() {
+                continue;
+            } else if self.folder.stamp(&file) != Some(stamp) {
+                // The user saved it this very moment.
+                return self.purge_kept();
+            } else if rest.trim().is_empty() {
+                self.folder.remove_page(&file)?;
+            } else {
+                self.folder.write(&file, rest.as_bytes(), true)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The user's lines that were forgotten, and the facts that the others state.
+    fn sort_out(&self, found: &OnDisk) -> Result<(Vec<String>, BTreeSet<FactId>)> {
         let (mut forgotten, mut said) = (Vec::new(), BTreeSet::new());
         for line in found.prose() {
             self.store.read(self.scope, |reader| {
@@ -240,6 +267,12 @@ impl<'a> Update<'a> {
                 Ok(())
             })?;
         }
+        Ok((forgotten, said))
+    }
+
+    /// Drops the user's lines that were forgotten, and ours that say what theirs already do.
+    fn make_way(&self, found: &mut OnDisk, lines: &mut Vec<String>) -> Result<()> {
+        let (forgotten, said) = self.sort_out(found)?;
         found.remove(&forgotten);
         let mut is_dropped = false;
         lines.retain(|line| {

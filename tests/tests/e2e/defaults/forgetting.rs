@@ -149,15 +149,24 @@ fn a_forgotten_sentence_of_a_note_stays_out_when_it_is_edited() {
 }
 
 #[test]
-fn the_users_lines_outlive_the_page_of_a_forgotten_name() {
-    let memory = told(&["My lawyer is Mr Thistlewood."]);
+fn the_users_lines_outlive_the_page_of_a_forgotten_name_until_they_are_forgotten() {
+    let memory = told(&["My lawyer is Mr Thistlewood.", "I live in Leeds."]);
     let vault = memory.path().with_file_name("vault");
     memory.call("dream", json!({"dream": "nightly", "now": day(2)}));
     let page = vault.join("people/Mr Thistlewood.md");
-    fs::write(&page, fs::read_to_string(&page).unwrap() + "\nThe office is on the third floor.\n").unwrap();
+    fs::write(
+        &page,
+        fs::read_to_string(&page).unwrap() + "\nThe office is on the third floor.\r\nThe door is green.\n",
+    )
+    .unwrap();
     forget(&memory, "Thistlewood", false);
     let grep =
         |words: &str| std::process::Command::new("grep").args(["-rli", words]).arg(&vault).output().unwrap().stdout;
     assert!(!page.exists() && grep("Thistlewood").is_empty());
     assert_has(&String::from_utf8(grep("third floor")).unwrap(), "Kept ");
+
+    memory.call("dream", json!({"dream": "nightly", "now": day(3)}));
+    forget(&memory, "third floor", false);
+    assert!(grep("third floor").is_empty());
+    assert_has(&String::from_utf8(grep("door is green")).unwrap(), "Kept ");
 }
