@@ -110,20 +110,19 @@ pub(super) fn erase(writer: &FactWriter, messages: &[MessageId]) -> Result<Vec<F
     let (doomed, graph) = (doomed(writer, &erased)?, writer.graph()?);
     let facts: Vec<_> = doomed.keys().filter_map(|&id| graph.get(id).cloned()).collect();
     let around = |fact: &Fact| OF_STATUS.map(|relation| graph.either_way(fact.id, relation)).concat();
-    let links: Vec<_> = facts.iter().flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
     let related = |fact: &Arc<Fact>| graph.from(fact.id, Relation::Relates).into_iter().map(|(_, other)| other.id);
     let bereft: Vec<_> = facts.iter().flat_map(related).collect();
     let others = touched(writer, &erased)?.into_iter().filter(|id| !doomed.contains_key(id));
     let others: Vec<_> = others.filter_map(|id| graph.get(id).cloned()).collect();
+    // A link rests on its ends' first messages.
+    let moved = others.iter().filter(|fact| erased.contains(&fact.evidence[0].message));
+    let links: Vec<_> = facts.iter().chain(moved).flat_map(|fact| around(fact)).map(|(link, _)| link.clone()).collect();
     drop(graph);
     let words = BTreeSet::from_iter(
         writer.messages(messages.iter().copied())?.iter().flat_map(|message| text::gist(&message.text)),
     );
     for fact in &others {
-        // A mere repeat goes with its message, and is no change to log.
-        if fact.grounds.messages().any(|id| erased.contains(&id)) {
-            writer.put_fact(&without(fact, &erased, &words))?;
-        }
+        writer.put_fact(&without(fact, &erased, &words))?;
         writer.withdraw_summaries(fact.id)?;
     }
     bereft.into_iter().try_for_each(|id| writer.redream(id))?;

@@ -39,6 +39,21 @@ fn being_shown_does_not_make_a_source() {
 }
 
 #[test]
+fn a_message_that_only_repeats_a_fact_goes_and_the_fact_stays() {
+    for minute in [0, 9 * DAY] {
+        let memory = Memory::new(json!({}));
+        learn(&memory, 3 * DAY, "I live in Leeds.", json!({"text": "The user lives in Leeds.", "key": "home"}));
+        say(&memory, minute, "Bah, humbug. I live in Leeds.");
+        assert_eq!(fact(&memory, "current", "Leeds")["sources"].as_array().unwrap().len(), 2);
+
+        forget_saying(&memory, "humbug");
+        assert!(!is_on_disk(&memory, "humbug"));
+        assert_eq!(texts(&memory, "current"), ["The user lives in Leeds."]);
+        assert_eq!(fact(&memory, "current", "Leeds")["sources"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
 fn a_cue_or_an_alias_goes_with_its_source_and_the_fact_stays() {
     let memory = Memory::new(json!({}));
     say(&memory, 0, "off to Zanzibar with Perpetua");
