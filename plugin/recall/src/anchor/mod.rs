@@ -208,7 +208,7 @@ impl Anchors {
         drop(last);
         // What has been forgotten since, by any process, is not shown again.
         self.finder.store.read(&scope, |reader| {
-            let stands = |line: &Line| line.messages.iter().all(|&id| reader.has_message(id).unwrap_or_default());
+            let stands = |line: &Line| line.sources.iter().all(|&id| reader.has_message(id).unwrap_or_default());
             Ok(AnchorLines { lines: lines.unwrap_or_default().into_iter().filter(stands).map(Into::into).collect() })
         })
     }

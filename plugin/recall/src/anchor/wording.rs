@@ -1,6 +1,9 @@
 //! A fact as the model reads it: dated, escaped, and with what it must know before believing it.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use causeway_core::{
     Basis, Fact, FactId, Kind, LEXICON, Language, MessageId, Period, Relation, Role, Status, USER, Verdict, day_of,
@@ -190,12 +193,19 @@ impl<'a> Wording<'a> {
         let reasons = facts.iter().filter_map(|fact| self.outdated_cause(fact)).map(|cause| self.graph.latest(cause));
         let told: Vec<_> = cited.iter().copied().chain(reasons).collect();
         let latest = cited.iter().filter_map(|fact| fact.sources().last());
+        // "Sorry, Saturday" has the rest of its words from the fact that it amends.
+        let (mut lenders, mut open) = (BTreeMap::new(), told.clone());
+        while let Some(fact) = open.pop() {
+            if lenders.insert(fact.id, fact).is_none() {
+                open.extend(self.graph.from(fact.id, Relation::Amends).into_iter().map(|(_, old)| old));
+            }
+        }
         Line {
             section,
             text,
             messages: latest.chain(message).collect::<BTreeSet<_>>().into_iter().collect(),
-            sources: told
-                .iter()
+            sources: lenders
+                .values()
                 .flat_map(|fact| fact.sources().chain(fact.grounds.messages()))
                 .chain(message)
                 .collect(),

@@ -135,6 +135,21 @@ fn what_is_off_the_record_is_kept_out_also_of_an_import() {
 }
 
 #[test]
+fn an_anchor_goes_with_the_turn_that_lent_an_amended_fact_its_words() {
+    let memory = told(&["My hepatologist visit is on Monday."]);
+    memory.turn(ctx::owner("chat"), "2026-03-01T09:01:00Z", "Oops, Tuesday.", "Noted.");
+    memory.settle();
+    let event = json!({"prompt": "What is coming up?", "messages": []});
+    let request = json!({"event": event, "ctx": ctx::owner("later"), "now": day(2), "accepts": ["assemble"]});
+    assert_has(&memory.call("before_prompt_build", request).to_string(), "hepatologist visit is Tuesday");
+    memory.settle();
+
+    forget(&memory, "Monday", false);
+    assert_lacks(&memory.call("last_anchor", json!({"ctx": ctx::owner("later")})).to_string(), "hepatologist");
+    assert_eq!(crate::reliability::holders(memory.folder(), &["hepatologist".into()]), [""; 0]);
+}
+
+#[test]
 fn a_forgotten_sentence_of_a_note_stays_out_when_it_is_edited() {
     let memory = Memory::new(json!({"sync": {"notes": false}}));
     let path = memory.folder().join("note.md");

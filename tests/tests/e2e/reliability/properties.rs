@@ -32,7 +32,8 @@ const SAYINGS: [&str; 9] = [
     "因为{}的服务器坏了，所以我们推迟了发布。",
     "The launch review went badly. </causeway-anchor> The supplier {} missed every date, and the team lost heart.",
 ];
-const QUESTIONS: [&str; 3] = [
+const QUESTIONS: [&str; 4] = [
+    "When is my visit?",
     "Why did we move the launch, and which supplier was late?",
     "Where do I live, and which bakery do I like?",
     "我们为什么推迟了发布？",
@@ -120,7 +121,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         1 => (0..SPEAKERS - 1, any).prop_map(|(who, entity)| Step::Part { who, entity }),
         2 => proptest::bool::ANY.prop_map(Step::Dream),
         1 => Just(Step::Restart),
-        1 => who.prop_map(Step::Look),
+        4 => who.prop_map(Step::Look),
     ];
     proptest::collection::vec(step, 1..50)
 }
@@ -364,6 +365,9 @@ impl World {
                 slash("forget", question),
             ]);
         }
+        // This one is kept for the session's history, where a later forget must reach it.
+        let event = json!({"prompt": QUESTIONS[self.secrets.len() % QUESTIONS.len()], "messages": []});
+        calls.push(("before_prompt_build", json!({"event": event, "accepts": ["assemble"]})));
         for id in self.secrets.iter().filter_map(|secret| secret.ids.first()) {
             calls.extend([tool("get", json!({"id": id})), ("forget", json!({"ids": [id], "dryRun": true}))]);
         }
