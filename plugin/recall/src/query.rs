@@ -157,10 +157,11 @@ impl Query {
         let is_request = is_question
             || cues.request.is_match(&plain)
             || cues.recap.find(&plain).is_some_and(|found| found.start() == 0);
+        let stance = Stance::of(language, &plain, is_request);
         // "My flight is on 17 March" does not ask what was said that day.
         let date = language
             .span(&plain, today, if looks_ahead { Tense::Future } else { Tense::Past })
-            .filter(|_| is_request || !cues.statement.is_match(&plain));
+            .filter(|_| is_request || !(stance == Stance::Remark || cues.statement.is_match(&plain)));
         let asides = date.iter().map(|(_, range)| &plain[range.clone()]).chain(
             [&cues.question, &cues.asks_when]
                 .into_iter()
@@ -210,7 +211,7 @@ impl Query {
             entities: Vec::new(),
             is_personal: cues.personal.is_match(&plain),
             is_question,
-            stance: Stance::of(language, &plain, is_request),
+            stance,
             is_filler,
             text: short,
         }

@@ -76,6 +76,17 @@ fn a_question_about_a_period_gets_that_period_and_nothing_else() {
 }
 
 #[test]
+fn a_remark_that_names_a_period_does_not_ask_for_it() {
+    let memory = after(&[("09-02", "renewed the passport", "Nice."), ("09-16", "patched the mail server", "Nice.")]);
+    for done in ["passport", "mail server"] {
+        for remark in ["knee giving me grief again, second time this month", "burnt my toast twice this week lol"] {
+            assert_lacks(&given(&memory, remark)[1], done);
+        }
+        assert_has(&given(&memory, "what did i do this month")[1], done);
+    }
+}
+
+#[test]
 fn where_we_left_off_and_what_is_coming_need_no_shared_word() {
     let memory = after(&[
         ("03-02", "physio on 2 april", "Noted."),
