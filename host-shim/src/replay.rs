@@ -1,6 +1,6 @@
 //! Plays lines to a brain on the recording's own clock.
 
-use std::{io, time::Instant};
+use std::{collections::HashSet, io, time::Instant};
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
@@ -22,12 +22,14 @@ pub struct Replay<'a> {
     show: &'a mut dyn FnMut(&Step) -> io::Result<()>,
     /// The latest time so far.
     clock: Option<Timestamp>,
+    /// The lines that any standing block has had.
+    stood: HashSet<String>,
     summary: Summary,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(brain: &'a Brain, model: Option<&'a str>, show: &'a mut dyn FnMut(&Step) -> io::Result<()>) -> Self {
-        Self { brain, model, show, clock: None, summary: Summary::default() }
+        Self { brain, model, show, clock: None, stood: HashSet::new(), summary: Summary::default() }
     }
 
     /// A line with no time of its own takes that of the next one that has, which is later in the same turn.
@@ -61,7 +63,10 @@ impl<'a> Replay<'a> {
         line.now = Some(now);
         let method =
             if ["before_prompt_build", "agent_end"].contains(&line.hook.as_str()) { &line.hook } else { "hook" };
-        let request = serde_json::to_value(&line)?;
+        let mut request = serde_json::to_value(&line)?;
+        if method == "before_prompt_build" {
+            request["accepts"] = json!(["appendSystemContext"]);
+        }
         let started = Instant::now();
         let reply = self.brain.call(method, &request);
         let ms = started.elapsed().as_micros() as f64 / 1000.0;
@@ -77,7 +82,10 @@ impl<'a> Replay<'a> {
             "before_prompt_build" => {
                 let (prompt, anchor) =
                     (text(&line.event["prompt"]).unwrap_or_default(), text(&reply["prependContext"]));
-                Step::Prompt { now, session, sender, prompt, anchor, ms }
+                let standing = text(&reply["appendSystemContext"]);
+                let dated = standing.iter().flat_map(|block| block.lines()).filter(|line| line.starts_with("- "));
+                let newly_standing = dated.map(String::from).filter(|line| self.stood.insert(line.clone())).collect();
+                Step::Prompt { now, session, sender, prompt, standing, newly_standing, anchor, ms }
             }
             "agent_end" => {
                 // A person takes longer to write again than the background work takes.

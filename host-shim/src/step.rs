@@ -17,6 +17,10 @@ pub enum Step {
         session: Option<String>,
         sender: Option<String>,
         prompt: String,
+        standing: Option<String>,
+        /// The text form shows each of its lines once, since the block seldom changes.
+        #[serde(skip)]
+        newly_standing: Vec<String>,
         anchor: Option<String>,
         ms: f64,
     },
@@ -85,10 +89,14 @@ impl Step {
     pub fn write_text(&self, zone: &TimeZone, out: &mut impl Write) -> io::Result<()> {
         let local = |now: &Timestamp| now.to_zoned_datetime(zone.clone()).strftime("%a %F %H:%M %Z").to_string();
         match self {
-            Self::Prompt { now, session, sender, prompt, anchor, ms } => {
+            Self::Prompt { now, session, sender, prompt, newly_standing, anchor, ms, .. } => {
                 let from = sender.as_ref().map(|sender| format!(", from {sender}")).unwrap_or_default();
                 writeln!(out, "\n{}  {}{from}", local(now), name(session))?;
                 quote(out, "> ", prompt)?;
+                if !newly_standing.is_empty() {
+                    writeln!(out, "  new in the standing block, which every turn is given")?;
+                    quote(out, "  | ", &newly_standing.join("\n"))?;
+                }
                 writeln!(out, "  {} ({ms:.1} ms)", if anchor.is_some() { "anchor" } else { "no anchor" })?;
                 quote(out, "  | ", anchor.as_deref().unwrap_or_default())
             }

@@ -33,9 +33,14 @@ fn captured(output: &str) -> Vec<String> {
         .collect()
 }
 
-fn anchor(output: &str, prompt: &str) -> String {
+fn given(output: &str, prompt: &str, part: &str) -> String {
     let step = steps(output, "prompt").into_iter().find(|step| step["prompt"].as_str().unwrap().contains(prompt));
-    step.expect(prompt)["anchor"].as_str().unwrap_or_default().into()
+    step.expect(prompt)[part].as_str().unwrap_or_default().into()
+}
+
+/// With the standing block.
+fn anchor(output: &str, prompt: &str) -> String {
+    given(output, prompt, "standing") + &given(output, prompt, "anchor")
 }
 
 fn write_lines(path: &Path, lines: &[Value]) {
@@ -62,6 +67,8 @@ fn the_demo_tells_its_story() {
         assert!(anchor.contains(wanted), "{prompt:?} lacks {wanted:?}:\n{anchor}");
     }
     assert_eq!(anchor(&output, "This is Tomas"), "");
+    assert!(given(&output, "Everest", "standing").contains("sesame"));
+    assert!(!given(&output, "Everest", "anchor").contains("<causeway-anchor>"));
     assert!(!anchor(&output, "order me some dinner").to_lowercase().contains("never deploy"), "the rule was withdrawn");
     let replies = steps(&output, "review");
     assert!(replies.len() > 20 && replies.iter().all(|reply| reply["recorded"] == true));
