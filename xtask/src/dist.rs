@@ -42,7 +42,7 @@ pub fn folder(sh: &Shell, build: Build) -> Result<PathBuf> {
     ]);
     contents.extend(files_in(&downloads(sh)?)?);
     contents.extend(files_in(&root().join("plugin/openclaw"))?);
-    let documents = ["CHANGELOG.md", "LICENSE", "README.md", "include", "licenses"];
+    let documents = ["CHANGELOG.md", "LICENSE", "README.md", "docs", "include", "licenses"];
     for document in documents.iter().map(|name| root().join(name)) {
         for (_, path) in files_in(&document)? {
             contents.insert(path.strip_prefix(root())?.to_owned(), path);
