@@ -236,9 +236,14 @@ impl FactWriter<'_> {
     /// Deletes the summaries whose title no fact has any more.
     pub fn withdraw_unnamed_summaries(&self) -> Result<()> {
         let graph = self.graph()?;
+        // Format 1 also had summaries of a word that several facts share.
+        let is_said = |name: &str, summary: &Summary| {
+            let (words, mut facts) = (text::gist(name), summary.covers.iter().filter_map(|&id| graph.get(id)));
+            !words.is_empty() && facts.any(|fact| words.is_subset(&text::gist(&fact.text)))
+        };
         let is_unnamed = |summary: &&Summary| match (&summary.theme, &summary.subject) {
             (Theme::Topic(name), Some(subject)) => graph.subject_named(name).is_none_or(|now| now.name != subject.name),
-            (Theme::Topic(name), None) => graph.about(name).is_empty(),
+            (Theme::Topic(name), None) => graph.about(name).is_empty() && !is_said(name, summary),
             _ => false,
         };
         let ids: Vec<_> = graph.summaries.all().filter(is_unnamed).map(|summary| summary.id).collect();

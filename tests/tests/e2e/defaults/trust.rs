@@ -18,12 +18,14 @@ fn an_upgrade_masks_what_was_stored_and_renews_the_backups() {
     let path = folder.path().join("brain.db");
     fs::copy(causeway_tests::root().join("tests/fixtures/format-1.db"), &path).unwrap();
     let plant = "UPDATE messages SET text = 'mein Kennwort ist Reiher-4410' WHERE text = 'I live in Leeds.';
-        UPDATE facts SET text = 'Kennwort: Reiher-4410', quote = 'Reiher-4410', value = 'Reiher-4410' WHERE value = 'Leeds'";
+        UPDATE facts SET text = 'Kennwort: Reiher-4410', quote = 'Reiher-4410', value = 'Reiher-4410' WHERE value = 'Leeds';
+        UPDATE facts SET key = 'topic:pumps' WHERE key LIKE 'day:%' AND text LIKE '%pumps%'";
     rusqlite::Connection::open(&path).unwrap().execute_batch(plant).unwrap();
     let memory = Memory::new(json!({"path": path}));
     let holders = std::process::Command::new("grep").args(["-rla", "Reiher"]).arg(folder.path()).output().unwrap();
     assert_eq!(String::from_utf8(holders.stdout).unwrap(), "");
     assert_has(&everything(&memory), "mein Kennwort ist [secret]");
+    assert!(memory.records("fact").iter().any(|fact| fact["key"] == "topic:pumps"), "other summaries stay");
     assert_eq!(memory.call("backups", json!({}))["backups"].as_array().unwrap().len(), 1);
 }
 
