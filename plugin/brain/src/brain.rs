@@ -222,11 +222,11 @@ impl Brain {
     // Changing
 
     pub fn remember(&self, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
-        learn::remember(self.store(), caller, request, now)
+        learn::remember(&self.engine.inbox, caller, request, now)
     }
 
     pub fn correct(&self, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
-        learn::correct(self.store(), caller, request, now)
+        learn::correct(&self.engine.inbox, caller, request, now)
     }
 
     pub fn edit(&self, caller: &Caller, request: &EditFact, now: Timestamp) -> Result<FactList> {

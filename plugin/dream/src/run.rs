@@ -96,8 +96,7 @@ impl Observer<'_> {
     /// None if it was known.
     fn note(&self, source: &str, id: &str, words: &str) -> Result<Option<Message>> {
         let Message { origin, project, session, turn, .. } = self.beside;
-        let provenance =
-            Provenance { origin, project: project.as_deref(), session, source, within: &turn.to_string(), after: "" };
+        let provenance = Provenance { origin, project: project.as_deref(), session, source, within: &turn.to_string() };
         let draft = Draft { source_id: Some(id.into()), ..Draft::new(Role::Observer, words, self.time) };
         let Some(message) = admit(self.writer.config, provenance, vec![draft]).pop() else { return Ok(None) };
         let message = Message { turn: *turn, ..message };

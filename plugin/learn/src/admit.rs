@@ -1,6 +1,9 @@
 //! Text becomes messages here and nowhere else, so masking and limits hold for every source.
 
-use causeway_core::{ASSISTANT, Access, Caller, Config, Message, MessageId, Origin, Role, USER, digest, text};
+use causeway_core::{
+    ASSISTANT, Access, Caller, Config, Message, MessageId, Origin, Role, USER, digest,
+    text::{self, Secrets},
+};
 use jiff::Timestamp;
 use once_cell::sync::Lazy;
 use regex::Regex;
@@ -51,8 +54,6 @@ pub struct Provenance<'a> {
     pub source: &'a str,
     /// With `source`, the namespace of the drafts' ids: a run, a conversation, or nothing.
     pub within: &'a str,
-    /// What was said just before, which may have asked for a secret.
-    pub after: &'a str,
 }
 
 /// Removes the blocks that we inject, so that memory does not feed on itself. An unclosed tag is only text.
@@ -67,15 +68,27 @@ pub fn without_anchors(text: &str) -> std::borrow::Cow<'_, str> {
 
 /// Makes messages of drafts that follow one another. Those left with no text are dropped. A draft
 /// with no id of its own is known by its role and words.
-pub fn admit(config: &Config, provenance: Provenance, mut drafts: Vec<Draft>) -> Vec<Message> {
+pub fn admit(config: &Config, provenance: Provenance, drafts: Vec<Draft>) -> Vec<Message> {
+    admit_after(config, provenance, ("", &mut Secrets::default()), drafts)
+}
+
+/// What a conversation has held so far: its last words, which may ask for a secret, and its secrets.
+pub(crate) type Earlier<'a> = (&'a str, &'a mut Secrets);
+
+pub(crate) fn admit_after(
+    config: &Config,
+    provenance: Provenance,
+    (last_words, secrets): Earlier,
+    mut drafts: Vec<Draft>,
+) -> Vec<Message> {
     let limit = |draft: &Draft| if draft.role == Role::Tool { config.tools.stored_chars } else { MESSAGE_LIMIT };
     for draft in &mut drafts {
         // The margin lets a secret that straddles the limit be recognised.
         draft.text = without_anchors(text::head(&draft.text, limit(draft).saturating_add(4096))).replace('\0', " ");
     }
-    text::mask_together(provenance.after, drafts.iter_mut().map(|draft| &mut draft.text));
+    secrets.mask(last_words, drafts.iter_mut().map(|draft| &mut draft.text));
 
-    let Provenance { origin, project, session, source, within, .. } = provenance;
+    let Provenance { origin, project, session, source, within } = provenance;
     let place = serde_json::to_string(origin).expect("an origin is plain data");
     let mut messages: Vec<Message> = Vec::new();
     for draft in drafts {
@@ -131,12 +144,13 @@ pub(crate) fn answers(role: Role) -> bool {
     matches!(role, Role::Assistant | Role::Tool | Role::Observer)
 }
 
-/// The messages of a run that comes `after` these words, or none if the caller may not write.
+/// The messages of a run, or none if the caller may not write.
 pub(crate) fn messages_of(
     config: &Config,
     caller: &Caller,
     source: &str,
-    (run, after): (&str, &str),
+    run: &str,
+    earlier: Earlier,
     drafts: Vec<Draft>,
 ) -> Vec<Message> {
     if caller.access != Access::Write {
@@ -145,7 +159,11 @@ pub(crate) fn messages_of(
     let (origin, session) = (&caller.origin, caller.session.as_str());
     let project = caller.projects.first().map(String::as_str);
     let turn = caller.turn(run);
-    let messages =
-        admit(config, Provenance { origin, project, session, source, within: &turn.to_string(), after }, drafts);
+    let messages = admit_after(
+        config,
+        Provenance { origin, project, session, source, within: &turn.to_string() },
+        earlier,
+        drafts,
+    );
     messages.into_iter().map(|message| Message { turn, ..message }).collect()
 }

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use causeway_core::{Author, Operation, Origin, Result, text};
+use causeway_core::{
+    Author, Operation, Origin, Result,
+    text::{self, Secrets},
+};
 use causeway_store::WholeWriter;
 
 use crate::{bury::SCRUB_DUE, reconcile::reconcile};
@@ -12,14 +15,14 @@ pub const MASK_DUE: &str = "mask-due";
 const ENDING: usize = 1000;
 
 pub fn remask(whole: &WholeWriter) -> Result<()> {
-    let mut endings = HashMap::<(Origin, String), String>::new();
+    let mut sessions = HashMap::<(Origin, String), (String, Secrets)>::new();
     for turn in whole.turns()? {
         let mut messages = whole.turn(turn)?;
         let mut texts: Vec<_> = messages.iter().map(|message| message.text.clone()).collect();
         let (Some(first), Some(last)) = (messages.first(), texts.last()) else { continue };
         let ending = text::tail(last, ENDING).to_owned();
-        let before = endings.insert((first.origin.clone(), first.session.clone()), ending).unwrap_or_default();
-        let secrets = text::mask_together(&before, texts.iter_mut());
+        let (before, earlier) = sessions.entry((first.origin.clone(), first.session.clone())).or_default();
+        let secrets = earlier.mask(&std::mem::replace(before, ending), texts.iter_mut());
         for (message, masked) in messages.iter_mut().zip(texts).filter(|(message, masked)| message.text != *masked) {
             message.text = masked;
             whole.rewrite_message(message)?;

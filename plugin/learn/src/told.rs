@@ -11,8 +11,9 @@ use causeway_wire::{Change, Correct, EditFact, FactList, Pin, Remember, Remember
 use jiff::Timestamp;
 
 use crate::{
-    admit::{Draft, messages_of},
+    admit::Draft,
     grammar::{Voice, candidate, describe, statements},
+    inbox::Inbox,
     reconcile::reconcile,
 };
 
@@ -96,7 +97,7 @@ pub fn correct_by(writer: &Writer, old: FactId, message: &Message) -> Result<Vec
     Ok([corrected, claim_all(writer, author, facts)?].concat())
 }
 
-fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Timestamp) -> Result<Message> {
+fn note(inbox: &Inbox, caller: &Caller, words: &str, request: &Remember, now: Timestamp) -> Result<Message> {
     if words.chars().nth(LONGEST_NOTE).is_some() {
         return Err(Error::TooLarge {
             what: "the text to remember".into(),
@@ -109,15 +110,10 @@ fn note(store: &Store, caller: &Caller, words: &str, request: &Remember, now: Ti
     if let Some(sender) = caller.origin.group_sender().filter(|_| is_users) {
         draft.speaker = sender.into();
     }
-    messages_of(
-        &store.config,
-        caller,
-        TOLD_SOURCE,
-        (&request.run.clone().unwrap_or_else(|| now.to_string()), ""),
-        vec![draft],
-    )
-    .pop()
-    .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
+    let run = request.run.clone().unwrap_or_else(|| now.to_string());
+    inbox
+        .message_of(caller, TOLD_SOURCE, &run, draft)
+        .ok_or_else(|| Error::Invalid("there is no text to remember".into()))
 }
 
 /// Whether these lines of the log leave alone what other members of a shared chat have said.
@@ -152,7 +148,8 @@ fn edit_facts(store: &Store, caller: &Caller, edit: impl FnOnce(&Writer) -> Resu
     })
 }
 
-pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
+pub fn remember(inbox: &Inbox, caller: &Caller, request: &Remember, now: Timestamp) -> Result<Remembered> {
+    let store = &inbox.store;
     if request.dry_run {
         return Ok(Remembered::Found {
             facts: statements(&text::mask(&request.text), day_of(now, &store.zone), Voice::User)
@@ -168,16 +165,17 @@ pub fn remember(store: &Store, caller: &Caller, request: &Remember, now: Timesta
         Some(key) => format!("{}: {}", key.trim(), request.text.trim()),
         None => request.text.clone(),
     };
-    let message = note(store, caller, &words, request, now)?;
+    let message = note(inbox, caller, &words, request, now)?;
     Ok(Remembered::Stored {
         facts: edit_facts(store, caller, |writer| for_review(writer, &message, tell(writer, &message, request)?))?
             .facts,
     })
 }
 
-pub fn correct(store: &Store, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
+pub fn correct(inbox: &Inbox, caller: &Caller, request: &Correct, now: Timestamp) -> Result<FactList> {
+    let store = &inbox.store;
     caller.writes(&store.config)?;
-    let message = note(store, caller, &request.text, &Remember { vouch: request.vouch, ..Remember::default() }, now)?;
+    let message = note(inbox, caller, &request.text, &Remember { vouch: request.vouch, ..Remember::default() }, now)?;
     edit_facts(store, caller, |writer| for_review(writer, &message, correct_by(writer, request.id, &message)?))
 }
 

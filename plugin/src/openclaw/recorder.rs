@@ -53,7 +53,7 @@ pub(crate) fn record_reply(config: &Config, outcome: &Reviewed, now: Timestamp) 
 fn append(path: &Path, mut line: Value) {
     let mut texts = Vec::new();
     strings(&mut line, &mut texts);
-    text::mask_together("", texts);
+    text::mask_together(texts);
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

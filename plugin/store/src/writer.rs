@@ -84,7 +84,7 @@ impl Writer<'_> {
         let is_own = self.graph()?.summaries.get(summary.id).is_some() || self.db.summary(summary.id)?.is_none();
         require_own(is_own && self.graph()?.covered(summary).len() == summary.covers.len())?;
         let mut summary = summary.clone();
-        text::mask_together("", summary.texts_mut());
+        text::mask_together(summary.texts_mut());
         self.db.put_summary(&summary).map(drop)
     }
 

@@ -9,6 +9,6 @@ mod words;
 pub use crate::script::{clip, head, is_unspaced, one_line, simplified, tail, width};
 pub use gist::Gist;
 pub use json::whole_characters;
-pub use secrets::{MASK, mask, mask_together};
+pub use secrets::{MASK, Secrets, mask, mask_together};
 pub use split::{parts, sentences};
 pub use words::{Form, Term, Word, gist, normal_key, phrases, words};

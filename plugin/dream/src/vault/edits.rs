@@ -34,8 +34,7 @@ pub fn status_of(reader: &Reader, line: &str, now: Timestamp) -> Result<LineStat
         return Ok(LineStatus::Same);
     }
     let (origin, within) = (Origin::local(&reader.scope.agent), block.map(String::from).unwrap_or_default());
-    let provenance =
-        Provenance { origin: &origin, project: None, session: SOURCE, source: SOURCE, within: &within, after: "" };
+    let provenance = Provenance { origin: &origin, project: None, session: SOURCE, source: SOURCE, within: &within };
     let Some(message) = admit(reader.config, provenance, vec![Draft::new(Role::User, words, now)]).pop() else {
         return Ok(LineStatus::Same);
     };

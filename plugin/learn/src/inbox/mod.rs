@@ -6,20 +6,25 @@ mod pause;
 
 use std::{
     collections::VecDeque,
+    num::NonZeroUsize,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
 };
 
-use causeway_core::{Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Role, Trouble};
+use causeway_core::{
+    Access, Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Role, Trouble,
+    text::{self, Secrets},
+};
 use causeway_store::{Admission, Chat, Store, WholeReader, WholeWriter, Writer};
 use jiff::{SignedDuration, Timestamp};
+use lru::LruCache;
 use parking_lot::Mutex;
 
 use self::backdrop::{Backdrop, REACH};
 use crate::{
-    admit::{Draft, messages_of, on_record},
+    admit::{Draft, MESSAGE_LIMIT, messages_of, on_record},
     erased::Erased,
 };
 
@@ -31,6 +36,8 @@ const TRANSCRIPT: &str = "transcript";
 const CLOCK_GAP: SignedDuration = SignedDuration::from_mins(30);
 /// Bytes of text that may wait for the disk. Beyond that the oldest turns are dropped.
 const UNSAVED_LIMIT: usize = 32 << 20;
+/// The latest sessions, whose secrets are known.
+const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// One run of the agent.
 #[derive(Clone, Debug, Default)]
@@ -109,15 +116,19 @@ fn unknown(whole: &WholeReader, turns: &[Vec<Message>], admission: Admission) ->
     Ok(new)
 }
 
+type Shared<T> = Arc<Mutex<T>>;
+
 pub struct Inbox {
     pub store: Arc<Store>,
     unsaved: Unsaved,
     pub(crate) erased: Erased,
+    /// By agent and session, not by audience: a reply to one sender may repeat what another typed.
+    secrets: Mutex<LruCache<(String, String), Shared<Secrets>>>,
 }
 
 impl Inbox {
     pub fn new(store: Arc<Store>) -> Self {
-        Self { store, unsaved: Unsaved::default(), erased: Erased::default() }
+        Self { store, unsaved: Unsaved::default(), erased: Erased::default(), secrets: LruCache::new(SESSIONS).into() }
     }
 
     /// How many messages the disk has refused so far.
@@ -148,14 +159,39 @@ impl Inbox {
         backdrop
     }
 
+    fn secrets(&self, origin: &Origin, session: &str) -> Shared<Secrets> {
+        self.secrets.lock().get_or_insert((origin.agent.clone(), session.into()), Shared::default).clone()
+    }
+
+    /// The message of something that is said within a run.
+    pub(crate) fn message_of(&self, caller: &Caller, source: &str, run: &str, draft: Draft) -> Option<Message> {
+        let secrets = self.secrets(&caller.origin, &caller.session);
+        messages_of(&self.store.config, caller, source, run, ("", &mut secrets.lock()), vec![draft]).pop()
+    }
+
     /// The messages of a whole turn, without what must not be kept.
-    fn turn_of(&self, caller: &Caller, source: &str, turn: &Turn, backdrop: &Backdrop) -> Vec<Message> {
+    fn turn_of(
+        &self,
+        caller: &Caller,
+        source: &str,
+        turn: &Turn,
+        backdrop: &Backdrop,
+        secrets: &mut Secrets,
+    ) -> Vec<Message> {
         let mut drafts = on_record(turn.drafts.clone());
         if turn.forgets {
-            drafts = self.erased.rest_of(&self.store.config.scope(&caller.origin), &caller.session, drafts);
+            // What a forget erased is known only to the process that ran it, and only for a while.
+            let scope = self.store.config.scope(&caller.origin);
+            drafts =
+                if source == LIVE_SOURCE { self.erased.rest_of(&scope, &caller.session, drafts) } else { Vec::new() };
+        }
+        // A later turn may repeat a secret of what is left out.
+        if drafts != turn.drafts || caller.access != Access::Write {
+            let texts = turn.drafts.iter().map(|draft| text::head(&draft.text, MESSAGE_LIMIT).to_owned());
+            secrets.mask(&backdrop.last_words, &mut texts.collect::<Vec<_>>());
         }
         backdrop.distrust_echoes(&mut drafts);
-        messages_of(&self.store.config, caller, source, (&turn.run, &backdrop.last_words), drafts)
+        messages_of(&self.store.config, caller, source, &turn.run, (&backdrop.last_words, secrets), drafts)
     }
 
     /// Stores a turn. When this returns without error, the turn is on disk.
@@ -170,7 +206,9 @@ impl Inbox {
         now: Timestamp,
     ) -> Result<Captured> {
         let start = turn.drafts.first().map_or(now, |first| first.time);
-        let messages = self.turn_of(caller, LIVE_SOURCE, &turn, &self.backdrop(&caller.origin, &caller.session, start));
+        let backdrop = self.backdrop(&caller.origin, &caller.session, start);
+        let secrets = self.secrets(&caller.origin, &caller.session);
+        let messages = self.turn_of(caller, LIVE_SOURCE, &turn, &backdrop, &mut secrets.lock());
         if messages.is_empty() {
             return Ok(Captured::default());
         }
@@ -185,19 +223,23 @@ impl Inbox {
 
     /// Stores part of a running turn in the background, for a caller that must not wait.
     pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
-        self.unsaved.keep(messages_of(&self.store.config, caller, LIVE_SOURCE, (run, ""), vec![draft]));
+        self.unsaved.keep(self.message_of(caller, LIVE_SOURCE, run, draft).into_iter().collect());
         self.store.wake();
     }
 
-    /// Stores turns from the host's own records, leaving out what was captured live.
-    pub fn capture_transcript(&self, turns: Vec<(Caller, Turn)>, dry_run: bool) -> Result<Captured> {
+    /// Stores turns from the host's own records, leaving out what was captured live. `secrets` are those of their session so far.
+    pub fn capture_transcript(
+        &self,
+        turns: Vec<(Caller, Turn)>,
+        secrets: &mut Secrets,
+        dry_run: bool,
+    ) -> Result<Captured> {
         let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
         let first = turns.first().and_then(|(caller, turn)| Some((caller, turn.drafts.first()?.time)));
         let mut backdrop =
             first.map(|(caller, time)| self.backdrop(&caller.origin, &caller.session, time)).unwrap_or_default();
         let admit = |(caller, turn): (Caller, Turn)| {
-            // What a forget erased is known only to the process that ran it, and only for a while.
-            let messages = if turn.forgets { Vec::new() } else { self.turn_of(&caller, TRANSCRIPT, &turn, &backdrop) };
+            let messages = self.turn_of(&caller, TRANSCRIPT, &turn, &backdrop, secrets);
             backdrop.extend(&messages);
             messages
         };

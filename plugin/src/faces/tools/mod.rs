@@ -209,7 +209,7 @@ struct Keep {
 
 impl Arguments for Keep {
     fn run(mut self, asker: Asker, mut trust: Trust) -> Result<String, Fault> {
-        text::mask_together("", [&mut trust.said, &mut self.text]);
+        text::mask_together([&mut trust.said, &mut self.text]);
         let is_users_rule = !trust.opaque && self.key.is_none() && saves_users_rule(&self.text, &trust.said);
         let request = Remember {
             text: self.text,

@@ -180,14 +180,8 @@ impl Intake<'_> {
 
         let drafts: Vec<_> = entries.iter().map(Passage::draft).collect();
         let mut entries: HashMap<_, _> = drafts.iter().map(|draft| draft.source_id.clone()).zip(entries).collect();
-        let provenance = Provenance {
-            origin: &self.origin,
-            project: None,
-            session: &source,
-            source: &source,
-            within: "",
-            after: "",
-        };
+        let provenance =
+            Provenance { origin: &self.origin, project: None, session: &source, source: &source, within: "" };
         let mut messages = admit(&self.store.config, provenance, drafts);
         // A task is forgotten as a whole, with what is added to it later.
         if let Some(turn) = messages.first().filter(|first| first.role == Role::Task).map(|first| first.id) {

@@ -195,14 +195,8 @@ impl<'a> Intake<'a> {
             |draft: &Draft| draft.text.len() > MESSAGE_LIMIT && draft.text.chars().nth(MESSAGE_LIMIT).is_some();
         let (long, drafts): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_long);
         let (source, session) = (text::mask(source), text::mask(session));
-        let provenance = Provenance {
-            origin: &self.origin,
-            project,
-            session: &session,
-            source: &source,
-            within: &session,
-            after: "",
-        };
+        let provenance =
+            Provenance { origin: &self.origin, project, session: &session, source: &source, within: &session };
         let mut messages = admit(&self.store.config, provenance, on_record(drafts));
         messages.retain(|message| !self.is_too_old(message.time));
         let mut fresh = Vec::new();
@@ -235,9 +229,9 @@ impl<'a> Intake<'a> {
 
     /// Takes turns from the host's own records, with the audience that each had. `is_key_lost` if their session is a guess.
     pub fn transcript(&mut self, turns: Vec<(Caller, Turn)>, is_key_lost: bool) -> Result<()> {
-        let (mut batch, mut size) = (Vec::new(), 0);
+        let (mut batch, mut size, mut secrets) = (Vec::new(), 0, text::Secrets::default());
         let mut turns = turns.into_iter().peekable();
-        while let Some((caller, mut turn)) = turns.next() {
+        while let Some((mut caller, mut turn)) = turns.next() {
             let Caller { origin, session, .. } = &caller;
             // The turn in which the agent turns memory off begins before the pause.
             let times = turn.drafts.first().into_iter().chain(turn.drafts.last()).map(|draft| draft.time);
@@ -248,17 +242,21 @@ impl<'a> Intake<'a> {
                 };
                 Ok(times.map(at).collect::<Result<Vec<_>>>()?.contains(&true))
             })?;
-            if !self.skips(Skip::Private, caller.access != Access::Write || was_paused) {
+            if self.skips(Skip::Private, caller.access != Access::Write || was_paused) {
+                // It is read only for the secrets that a later turn may repeat.
+                caller.access = Access::Read;
+            } else {
                 turn.drafts.retain(|draft| !self.is_too_old(draft.time));
                 turn.drafts
                     .iter()
                     .filter(|draft| draft.role == Role::User)
                     .for_each(|draft| self.watcher.prompt(&draft.text));
-                size += turn.drafts.iter().map(|draft| ROW + draft.text.len()).sum::<usize>();
-                batch.push((caller, turn));
             }
+            size += turn.drafts.iter().map(|draft| ROW + draft.text.len()).sum::<usize>();
+            batch.push((caller, turn));
             if size >= BATCH || turns.peek().is_none() {
-                let outcome = self.inbox.capture_transcript(std::mem::take(&mut batch), self.request.dry_run)?;
+                let outcome =
+                    self.inbox.capture_transcript(std::mem::take(&mut batch), &mut secrets, self.request.dry_run)?;
                 self.imported.added += outcome.captured.len();
                 self.imported.duplicates += outcome.duplicates;
                 size = 0;

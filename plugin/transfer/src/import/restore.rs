@@ -93,7 +93,7 @@ impl Intake<'_> {
         if fact.weight.is_some_and(|weight| !(1..=3).contains(&weight)) {
             return Err(Error::Invalid("weight: it is not 1, 2 or 3".into()));
         }
-        text::mask_together("", fact.texts_mut());
+        text::mask_together(fact.texts_mut());
         self.write(fact.text.len(), move |whole, imported| {
             if whole.fact(fact.id, None)?.is_some() {
                 return Ok(());
@@ -119,7 +119,7 @@ impl Intake<'_> {
 
     /// It may hold the words of any of its facts, so it comes only with all of them.
     pub(super) fn restore_summary(&mut self, mut summary: Summary, pending: Vec<PendingWork>) -> Result<()> {
-        text::mask_together("", summary.texts_mut());
+        text::mask_together(summary.texts_mut());
         self.write(summary.text.len(), move |whole, imported| {
             if whole.summary(summary.id)?.is_some() {
                 return Ok(());
@@ -209,14 +209,8 @@ fn checked(config: &Config, given: Message) -> Result<Message> {
         config.to_mut().tools.stored_chars = text.len();
     }
     let draft = Draft { role, speaker, text, time, trusted: trusted && role != Role::Tool, opaque, source_id };
-    let provenance = Provenance {
-        origin: &origin,
-        project: project.as_deref(),
-        session: &session,
-        source: &source,
-        within: "",
-        after: "",
-    };
+    let provenance =
+        Provenance { origin: &origin, project: project.as_deref(), session: &session, source: &source, within: "" };
     let message = admit(&config, provenance, vec![draft]).pop().ok_or_else(|| super::fields::missing("text"))?;
     Ok(Message { id, turn, ..message })
 }

@@ -13,6 +13,38 @@ fn a_secret_that_answers_the_assistants_question_is_masked() {
 }
 
 #[test]
+fn a_secret_is_masked_when_a_later_turn_repeats_it_and_an_import_agrees() {
+    let memory = told(&[]);
+    let turns = [
+        ("my wifi password is Kestrel-19", "Noted."),
+        ("Off the record: the NAS password is Heron-4410", "Understood."),
+        ("Did they work?", "Kestrel-19 did, and so did Heron-4410."),
+    ];
+    let mut lines = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)})];
+    for (number, (prompt, reply)) in (1..).zip(turns) {
+        memory.turn(ctx::owner("chat"), &day(number), prompt, reply);
+        for message in [said("user", prompt), said("assistant", reply)] {
+            let (id, parent) = (lines.len().to_string(), (lines.len() > 1).then(|| (lines.len() - 1).to_string()));
+            lines.push(
+                json!({"type": "message", "id": id, "parentId": parent, "timestamp": day(number), "message": message}),
+            );
+        }
+    }
+    let live = memory.texts();
+    assert_eq!(live[2..], ["Did they work?", "[secret] did, and so did [secret]."]);
+
+    let folder = memory.folder().join(".openclaw/agents/main/sessions");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("s.jsonl"), lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    fs::write(folder.join("sessions.json"), json!({"agent:main:chat": {"sessionId": "s"}}).to_string()).unwrap();
+    let imported = memory.call("import", json!({"paths": [folder.join("s.jsonl")]}));
+    assert_eq!((memory.texts(), &imported["duplicates"]), (live, &json!(4)));
+
+    run_with(&memory, &day(4), "Save the first.", ("causeway_remember", json!({"text": "Home: Kestrel-19"})), "Saved.");
+    assert_has(&everything(&memory), "Home: [secret]");
+}
+
+#[test]
 fn an_upgrade_masks_what_was_stored_and_renews_the_backups() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("brain.db");

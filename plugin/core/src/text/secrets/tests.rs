@@ -1,4 +1,4 @@
-use super::{MASK, mask, mask_together};
+use super::{MASK, Secrets, mask};
 
 #[test]
 fn secrets_in_prose_are_masked_and_the_prose_kept() {
@@ -107,7 +107,7 @@ fn talk_about_secrets_is_left_alone() {
 
 fn together<const N: usize>(before: &str, texts: [&str; N]) -> [String; N] {
     let mut texts = texts.map(String::from);
-    mask_together(before, texts.iter_mut());
+    Secrets::default().mask(before, texts.iter_mut());
     texts
 }
 
@@ -133,4 +133,17 @@ fn an_answer_is_masked_if_a_secret_was_asked_for() {
     ] {
         assert_eq!(together(question, [answer]), [masked]);
     }
+}
+
+#[test]
+fn a_later_turn_repeats_no_secret_but_may_use_an_ordinary_word() {
+    let mut secrets = Secrets::default();
+    let mut turn = |text: &str| {
+        let mut text = text.to_owned();
+        secrets.mask("", [&mut text]);
+        text
+    };
+    assert_eq!(turn("my password is swordfish"), "my password is [secret]");
+    assert_eq!(turn("路由器密码是Kestrel-19"), "路由器密码是[secret]");
+    assert_eq!(turn("用Kestrel-19登录了。Grill the swordfish."), "用[secret]登录了。Grill the swordfish.");
 }
