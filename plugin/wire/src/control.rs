@@ -113,4 +113,6 @@ pub struct Pause {
 #[derive(Debug, Serialize)]
 pub struct Paused {
     pub paused: bool,
+    /// No message has come from the chat that was named, so the name may be wrong.
+    pub unknown: bool,
 }

@@ -169,7 +169,9 @@ impl Command {
             }
             Self::Pause { chat, off } => {
                 let state = app.ask(Pause { paused: Some(!off), chat: Some(chat.clone()) })?;
-                app.show(&state, || format!("Memory is {} in {chat}.", if state.paused { "off" } else { "on" }))
+                let doubt = " No message has come from it: check the name, or use /memory in the chat itself.";
+                let (switch, doubt) = (if state.paused { "off" } else { "on" }, if state.unknown { doubt } else { "" });
+                app.show(&state, || format!("Memory is {switch} in {chat}.{doubt}"))
             }
             Self::Conflicts => {
                 app.catch_up()?;

@@ -6,7 +6,8 @@ use causeway_wire::{Pause, Paused};
 use jiff::Timestamp;
 
 pub fn pause(store: &Store, caller: &Caller, request: &Pause, now: Timestamp) -> Result<Paused> {
-    let chat = match request.chat.as_deref().map(str::trim) {
+    let name = request.chat.as_deref().map(str::trim);
+    let chat = match name {
         Some(name) if !name.contains(':') => {
             return Err(Error::Invalid(format!(
                 "chat: {name:?} is not CHANNEL:ID, or a session's key such as agent:main:main"
@@ -22,5 +23,8 @@ pub fn pause(store: &Store, caller: &Caller, request: &Pause, now: Timestamp) ->
         caller.writes(&store.config)?;
         store.write_whole(|whole| whole.set_paused(&chat, is_paused, now))?;
     }
-    Ok(Paused { paused: store.read_whole(|whole| whole.is_paused(&chat))? })
+    store.read_whole(|whole| {
+        let is_known = name.map_or(Ok(true), |name| whole.has_chat(&caller.origin.agent, name))?;
+        Ok(Paused { paused: whole.is_paused(&chat)?, unknown: !is_known })
+    })
 }

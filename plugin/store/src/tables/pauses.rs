@@ -40,6 +40,13 @@ impl<S> Tables<'_, S> {
         Ok(self.entry(&chat.0)?.unwrap_or_default())
     }
 
+    /// Whether an agent has messages from the chat or session of this name.
+    pub fn has_chat(&self, agent: &str, name: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM origins o JOIN messages m ON m.origin = o.id WHERE agent = ?1
+            AND lower(?2) = lower(iif(channel = '', session, channel || ':' || iif(chat = '', sender, chat))))";
+        Ok(self.number(sql, [agent, name])? == 1)
+    }
+
     pub fn is_paused(&self, chat: &Chat) -> Result<bool> {
         Ok(self.spells(chat)?.last().is_some_and(|(_, end)| end.is_none()))
     }

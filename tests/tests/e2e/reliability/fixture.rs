@@ -59,7 +59,7 @@ fn a_brain_of_format_2_keeps_what_a_model_wrote_its_log_and_its_pauses() {
         ("facts", json!({"list": "completed"}), "gp sorted"),
         ("facts", json!({"status": "superseded"}), "Leeds"),
         ("changes", json!({}), "no more drums"),
-        ("pause", json!({"ctx": ctx::direct("88")}), "true"),
+        ("pause", json!({"ctx": ctx::direct("88")}), r#""paused":true"#),
     ] {
         causeway_tests::assert_has(&memory.call(method, request).to_string(), expected);
     }

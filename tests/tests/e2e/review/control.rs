@@ -144,6 +144,16 @@ fn a_paused_chat_neither_keeps_nor_recalls_and_its_turns_stay_out_of_an_import()
 }
 
 #[test]
+fn pausing_a_chat_that_has_said_nothing_says_so() {
+    let memory = moved();
+    memory.turn(ctx::direct("88"), &at(5), "hello from the allotment", "Hello.");
+    for known in ["Telegram:88", "agent:main:chat"] {
+        assert_eq!(memory.cli(&["pause", known]).trim(), format!("Memory is off in {known}."));
+    }
+    assert_has(&memory.cli(&["pause", "telegarm:88"]), "check the name");
+}
+
+#[test]
 fn a_setting_leaves_out_whole_agents_and_chats() {
     let memory = Memory::new(json!({"excludeAgents": ["therapy"], "excludeChats": ["telegram:-5"]}));
     let mut therapy = ctx::owner("chat");
