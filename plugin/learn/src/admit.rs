@@ -69,30 +69,43 @@ pub fn without_anchors(text: &str) -> std::borrow::Cow<'_, str> {
 /// Makes messages of drafts that follow one another. Those left with no text are dropped. A draft
 /// with no id of its own is known by its role and words.
 pub fn admit(config: &Config, provenance: Provenance, drafts: Vec<Draft>) -> Vec<Message> {
-    admit_after(config, provenance, ("", &mut Secrets::default()), drafts)
+    admit_after(config, provenance, Some(("", &mut Secrets::default())), drafts)
 }
 
 /// What a conversation has held so far: its last words, which may ask for a secret, and its secrets.
 pub(crate) type Earlier<'a> = (&'a str, &'a mut Secrets);
 
+fn limit(config: &Config, draft: &Draft) -> usize {
+    if draft.role == Role::Tool { config.tools.stored_chars } else { MESSAGE_LIMIT }
+}
+
+/// The margin lets a secret that straddles the limit be recognised.
+fn to_mask(config: &Config, draft: &Draft) -> String {
+    without_anchors(text::head(&draft.text, limit(config, draft).saturating_add(4096))).replace('\0', " ")
+}
+
+/// Learns the secrets of what is not kept, since a later turn may repeat them.
+pub(crate) fn overhear(config: &Config, (last_words, secrets): Earlier, drafts: &[Draft]) {
+    secrets.mask(last_words, &mut Vec::from_iter(drafts.iter().map(|draft| to_mask(config, draft))));
+}
+
+/// With no `earlier`, nothing is masked, and the messages serve only to be looked up.
 pub(crate) fn admit_after(
     config: &Config,
     provenance: Provenance,
-    (last_words, secrets): Earlier,
+    earlier: Option<Earlier>,
     mut drafts: Vec<Draft>,
 ) -> Vec<Message> {
-    let limit = |draft: &Draft| if draft.role == Role::Tool { config.tools.stored_chars } else { MESSAGE_LIMIT };
-    for draft in &mut drafts {
-        // The margin lets a secret that straddles the limit be recognised.
-        draft.text = without_anchors(text::head(&draft.text, limit(draft).saturating_add(4096))).replace('\0', " ");
+    drafts.iter_mut().for_each(|draft| draft.text = to_mask(config, draft));
+    if let Some((last_words, secrets)) = earlier {
+        secrets.mask(last_words, drafts.iter_mut().map(|draft| &mut draft.text));
     }
-    secrets.mask(last_words, drafts.iter_mut().map(|draft| &mut draft.text));
 
     let Provenance { origin, project, session, source, within } = provenance;
     let place = serde_json::to_string(origin).expect("an origin is plain data");
     let mut messages: Vec<Message> = Vec::new();
     for draft in drafts {
-        let text = text::head(draft.text.trim(), limit(&draft)).to_owned();
+        let text = text::head(draft.text.trim(), limit(config, &draft)).to_owned();
         if text.is_empty() {
             continue;
         }
@@ -150,7 +163,7 @@ pub(crate) fn messages_of(
     caller: &Caller,
     source: &str,
     run: &str,
-    earlier: Earlier,
+    earlier: Option<Earlier>,
     drafts: Vec<Draft>,
 ) -> Vec<Message> {
     if caller.access != Access::Write {

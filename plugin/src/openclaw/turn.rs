@@ -94,8 +94,8 @@ impl Reading<'_> {
         let keeps_cells =
             has_cells && !self.run.has_read_memory && !hidden.iter().any(|called| called.tool().reads_memory());
         let is_on_command = self.ctx.is_on_command() || entries.iter().any(Entry::is_from_command);
-        let mut log =
-            Log { turn: Turn { run, forgets, ..Turn::default() }, is_tainted: false, is_opaque: is_on_command };
+        let turn = Turn { run, transcript: self.ctx.session_id.clone(), forgets, ..Turn::default() };
+        let mut log = Log { turn, is_tainted: false, is_opaque: is_on_command };
         let (mut calls, has_hidden) = (HashMap::new(), !hidden.is_empty());
         for (place, entry) in entries.iter().enumerate() {
             let time = entry.time().or(log.turn.drafts.last().map(|last| last.time)).unwrap_or(self.now);

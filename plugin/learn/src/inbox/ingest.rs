@@ -5,7 +5,7 @@ use causeway_store::{Admission, WholeWriter};
 use causeway_wire::{Given, Ingest, Ingested};
 
 use super::Inbox;
-use crate::admit::{Draft, MESSAGE_LIMIT, Provenance, admit_after, answers, on_record};
+use crate::admit::{Draft, MESSAGE_LIMIT, Provenance, admit_after, answers, on_record, overhear};
 
 /// A larger batch is an import, which does not spend the review budget unasked.
 const REVIEWED_BATCH: usize = 50;
@@ -51,9 +51,14 @@ impl Inbox {
             let (origin, first) = (&caller.origin, &session[0]);
             let after = &self.backdrop(origin, &first.session, first.time.start(&self.store.zone)).last_words;
             let provenance = Provenance { origin, project, session: &first.session, source: &source, within: "" };
-            let (secrets, drafts) =
-                (self.secrets(origin, &first.session), on_record(session.iter().map(draft).collect()));
-            messages.extend(admit_after(&self.store.config, provenance, (after, &mut secrets.lock()), drafts));
+            let drafts: Vec<_> = session.iter().map(draft).collect();
+            let kept = on_record(drafts.clone());
+            messages.extend(self.heard.with(origin, &first.session, &source, |secrets| {
+                if kept.len() < drafts.len() {
+                    overhear(&self.store.config, (after, secrets), &drafts);
+                }
+                admit_after(&self.store.config, provenance, Some((after, secrets)), kept)
+            }));
         }
         let mut total = Ingested::default();
         for batch in messages.chunks_mut(PER_TRANSACTION) {

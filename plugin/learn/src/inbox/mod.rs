@@ -1,12 +1,13 @@
 //! Capture of live turns: exactly once, and kept in RAM while the disk refuses them.
 
 mod backdrop;
+mod heard;
 mod ingest;
 mod pause;
+mod transcript;
 
 use std::{
     collections::VecDeque,
-    num::NonZeroUsize,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -14,36 +15,34 @@ use std::{
 };
 
 use causeway_core::{
-    Access, Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Role, Trouble,
-    text::{self, Secrets},
+    Access, Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Trouble, text::Secrets,
 };
-use causeway_store::{Admission, Chat, Store, WholeReader, WholeWriter, Writer};
+use causeway_store::{Admission, Chat, Store, WholeWriter, Writer};
 use jiff::{SignedDuration, Timestamp};
-use lru::LruCache;
 use parking_lot::Mutex;
 
-use self::backdrop::{Backdrop, REACH};
+use self::{
+    backdrop::{Backdrop, REACH},
+    heard::Heard,
+};
 use crate::{
-    admit::{Draft, MESSAGE_LIMIT, messages_of, on_record},
+    admit::{Draft, messages_of, on_record, overhear},
     erased::Erased,
 };
 
 pub use ingest::store_in_order;
 pub use pause::pause;
 
-const TRANSCRIPT: &str = "transcript";
-/// A host stamps a prompt when it arrives and again when its run starts, which can be after a queue.
-const CLOCK_GAP: SignedDuration = SignedDuration::from_mins(30);
 /// Bytes of text that may wait for the disk. Beyond that the oldest turns are dropped.
 const UNSAVED_LIMIT: usize = 32 << 20;
-/// The latest sessions, whose secrets are known.
-const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// One run of the agent.
 #[derive(Clone, Debug, Default)]
 pub struct Turn {
     /// The same on every retry of the run.
     pub run: String,
+    /// The host's record that it is in. A session may start a new one.
+    pub transcript: String,
     pub drafts: Vec<Draft>,
     pub tools: Vec<ToolUse>,
     pub failed: bool,
@@ -102,33 +101,16 @@ fn store_new(whole: &WholeWriter, messages: &[Message], admission: Admission) ->
     Ok(outcome)
 }
 
-/// What is neither stored nor forgotten. A host shortens the tool output that it writes down, so that is known by its prompt.
-fn unknown(whole: &WholeReader, turns: &[Vec<Message>], admission: Admission) -> Result<Vec<Message>> {
-    let mut new = Vec::new();
-    for turn in turns {
-        let mut is_prompt_known = None;
-        for message in turn {
-            let is_known = whole.knows(message, admission)?;
-            let is_covered = *is_prompt_known.get_or_insert(is_known) && message.role == Role::Tool;
-            new.extend((!is_known && !is_covered).then(|| message.clone()));
-        }
-    }
-    Ok(new)
-}
-
-type Shared<T> = Arc<Mutex<T>>;
-
 pub struct Inbox {
     pub store: Arc<Store>,
     unsaved: Unsaved,
     pub(crate) erased: Erased,
-    /// By agent and session, not by audience: a reply to one sender may repeat what another typed.
-    secrets: Mutex<LruCache<(String, String), Shared<Secrets>>>,
+    heard: Heard,
 }
 
 impl Inbox {
     pub fn new(store: Arc<Store>) -> Self {
-        Self { store, unsaved: Unsaved::default(), erased: Erased::default(), secrets: LruCache::new(SESSIONS).into() }
+        Self { store, unsaved: Unsaved::default(), erased: Erased::default(), heard: Heard::default() }
     }
 
     /// How many messages the disk has refused so far.
@@ -159,39 +141,27 @@ impl Inbox {
         backdrop
     }
 
-    fn secrets(&self, origin: &Origin, session: &str) -> Shared<Secrets> {
-        self.secrets.lock().get_or_insert((origin.agent.clone(), session.into()), Shared::default).clone()
-    }
-
     /// The message of something that is said within a run.
     pub(crate) fn message_of(&self, caller: &Caller, source: &str, run: &str, draft: Draft) -> Option<Message> {
-        let secrets = self.secrets(&caller.origin, &caller.session);
-        messages_of(&self.store.config, caller, source, run, ("", &mut secrets.lock()), vec![draft]).pop()
+        let (_, mut secrets) = self.heard.latest(&caller.origin, &caller.session);
+        messages_of(&self.store.config, caller, source, run, Some(("", &mut secrets)), vec![draft]).pop()
     }
 
-    /// The messages of a whole turn, without what must not be kept.
+    /// The messages of what is `kept` of a turn.
     fn turn_of(
         &self,
         caller: &Caller,
         source: &str,
         turn: &Turn,
+        mut kept: Vec<Draft>,
         backdrop: &Backdrop,
         secrets: &mut Secrets,
     ) -> Vec<Message> {
-        let mut drafts = on_record(turn.drafts.clone());
-        if turn.forgets {
-            // What a forget erased is known only to the process that ran it, and only for a while.
-            let scope = self.store.config.scope(&caller.origin);
-            drafts =
-                if source == LIVE_SOURCE { self.erased.rest_of(&scope, &caller.session, drafts) } else { Vec::new() };
+        if kept != turn.drafts || caller.access != Access::Write {
+            overhear(&self.store.config, (&backdrop.last_words, secrets), &turn.drafts);
         }
-        // A later turn may repeat a secret of what is left out.
-        if drafts != turn.drafts || caller.access != Access::Write {
-            let texts = turn.drafts.iter().map(|draft| text::head(&draft.text, MESSAGE_LIMIT).to_owned());
-            secrets.mask(&backdrop.last_words, &mut texts.collect::<Vec<_>>());
-        }
-        backdrop.distrust_echoes(&mut drafts);
-        messages_of(&self.store.config, caller, source, &turn.run, (&backdrop.last_words, secrets), drafts)
+        backdrop.distrust_echoes(&mut kept);
+        messages_of(&self.store.config, caller, source, &turn.run, Some((&backdrop.last_words, secrets)), kept)
     }
 
     /// Stores a turn. When this returns without error, the turn is on disk.
@@ -205,16 +175,21 @@ impl Inbox {
         repair: Option<&dyn Fn() -> Result<()>>,
         now: Timestamp,
     ) -> Result<Captured> {
-        let start = turn.drafts.first().map_or(now, |first| first.time);
-        let backdrop = self.backdrop(&caller.origin, &caller.session, start);
-        let secrets = self.secrets(&caller.origin, &caller.session);
-        let messages = self.turn_of(caller, LIVE_SOURCE, &turn, &backdrop, &mut secrets.lock());
+        if caller.access != Access::Write {
+            return Ok(Captured::default());
+        }
+        let (scope, Caller { origin, session, .. }) = (caller.writes(&self.store.config)?, caller);
+        let backdrop = self.backdrop(origin, session, turn.drafts.first().map_or(now, |first| first.time));
+        let kept = on_record(turn.drafts.clone());
+        let kept = if turn.forgets { self.erased.rest_of(&scope, session, kept) } else { kept };
+        let messages = self.heard.with(origin, session, &turn.transcript, |secrets| {
+            self.turn_of(caller, LIVE_SOURCE, &turn, kept, &backdrop, secrets)
+        });
         if messages.is_empty() {
             return Ok(Captured::default());
         }
         // A record of the run would be made of its tools, and of the request to forget.
         let turn = if turn.forgets { Turn { run: turn.run, ..Turn::default() } } else { turn };
-        let scope = caller.writes(&self.store.config)?;
         let saved = self.save(messages, |whole, added| observe(&whole.writer(&scope), &turn, added), repair);
         self.store.wake();
 
@@ -225,34 +200,6 @@ impl Inbox {
     pub fn capture_later(&self, caller: &Caller, run: &str, draft: Draft) {
         self.unsaved.keep(self.message_of(caller, LIVE_SOURCE, run, draft).into_iter().collect());
         self.store.wake();
-    }
-
-    /// Stores turns from the host's own records, leaving out what was captured live. `secrets` are those of their session so far.
-    pub fn capture_transcript(
-        &self,
-        turns: Vec<(Caller, Turn)>,
-        secrets: &mut Secrets,
-        dry_run: bool,
-    ) -> Result<Captured> {
-        let admission = Admission { twin_within: Some(CLOCK_GAP), ..Admission::default() };
-        let first = turns.first().and_then(|(caller, turn)| Some((caller, turn.drafts.first()?.time)));
-        let mut backdrop =
-            first.map(|(caller, time)| self.backdrop(&caller.origin, &caller.session, time)).unwrap_or_default();
-        let admit = |(caller, turn): (Caller, Turn)| {
-            let messages = self.turn_of(&caller, TRANSCRIPT, &turn, &backdrop, secrets);
-            backdrop.extend(&messages);
-            messages
-        };
-        let turns: Vec<_> = turns.into_iter().map(admit).collect();
-        let captured = match dry_run {
-            true => self.store.read_whole(|whole| unknown(whole, &turns, admission))?,
-            false => {
-                self.store
-                    .write_whole(|whole| store_new(whole, &unknown(whole, &turns, admission)?, admission))?
-                    .captured
-            }
-        };
-        Ok(Captured { duplicates: turns.iter().flatten().count() - captured.len(), captured })
     }
 
     fn save(

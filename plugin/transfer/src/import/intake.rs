@@ -242,11 +242,14 @@ impl<'a> Intake<'a> {
                 };
                 Ok(times.map(at).collect::<Result<Vec<_>>>()?.contains(&true))
             })?;
-            if self.skips(Skip::Private, caller.access != Access::Write || was_paused) {
+            let is_private = self.skips(Skip::Private, caller.access != Access::Write || was_paused);
+            let mut kept = if is_private { Vec::new() } else { turn.drafts.clone() };
+            kept.retain(|draft| !self.is_too_old(draft.time));
+            if kept.is_empty() {
                 // It is read only for the secrets that a later turn may repeat.
                 caller.access = Access::Read;
             } else {
-                turn.drafts.retain(|draft| !self.is_too_old(draft.time));
+                turn.drafts = kept;
                 turn.drafts
                     .iter()
                     .filter(|draft| draft.role == Role::User)

@@ -12,17 +12,16 @@ fn a_secret_that_answers_the_assistants_question_is_masked() {
     assert_eq!(memory.texts()[2..], ["[secret]", "[secret] worked."]);
 }
 
-#[test]
-fn a_secret_is_masked_when_a_later_turn_repeats_it_and_an_import_agrees() {
-    let memory = told(&[]);
-    let turns = [
-        ("my wifi password is Kestrel-19", "Noted."),
-        ("Off the record: the NAS password is Heron-4410", "Understood."),
-        ("Did they work?", "Kestrel-19 did, and so did Heron-4410."),
-    ];
+const REPEATED: [(&str, &str); 3] = [
+    ("my wifi password is Kestrel-19", "Noted."),
+    ("Off the record: the NAS password is Heron-4410", "Understood."),
+    ("Does Kestrel-19 open the biopsy folder?", "No, but Heron-4410 does."),
+];
+
+/// Imports the host's transcript of those turns, one a day.
+fn import_repeated(memory: &Memory, since: Option<String>) -> Value {
     let mut lines = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)})];
-    for (number, (prompt, reply)) in (1..).zip(turns) {
-        memory.turn(ctx::owner("chat"), &day(number), prompt, reply);
+    for (number, (prompt, reply)) in (1..).zip(REPEATED) {
         for message in [said("user", prompt), said("assistant", reply)] {
             let (id, parent) = (lines.len().to_string(), (lines.len() > 1).then(|| (lines.len() - 1).to_string()));
             lines.push(
@@ -30,18 +29,46 @@ fn a_secret_is_masked_when_a_later_turn_repeats_it_and_an_import_agrees() {
             );
         }
     }
-    let live = memory.texts();
-    assert_eq!(live[2..], ["Did they work?", "[secret] did, and so did [secret]."]);
-
     let folder = memory.folder().join(".openclaw/agents/main/sessions");
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("s.jsonl"), lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
     fs::write(folder.join("sessions.json"), json!({"agent:main:chat": {"sessionId": "s"}}).to_string()).unwrap();
-    let imported = memory.call("import", json!({"paths": [folder.join("s.jsonl")]}));
-    assert_eq!((memory.texts(), &imported["duplicates"]), (live, &json!(4)));
+    memory.call("import", json!({"paths": [folder.join("s.jsonl")], "since": since}))
+}
+
+#[test]
+fn a_secret_is_masked_when_a_later_turn_repeats_it_and_an_import_agrees() {
+    let (memory, ingested) = (told(&[]), told(&[]));
+    for (number, (prompt, reply)) in (1..).zip(REPEATED) {
+        memory.turn(ctx::owner("chat"), &day(number), prompt, reply);
+        let given = [("user", prompt), ("assistant", reply)]
+            .map(|(role, text)| json!({"id": text, "session": "s", "role": role, "speaker": role, "text": text, "time": day(number)}));
+        ingested.call("ingest", json!({"messages": given}));
+    }
+    let live = memory.texts();
+    assert_eq!(live[2..], ["Does [secret] open the biopsy folder?", "No, but [secret] does."]);
+    assert_eq!(ingested.texts(), live);
+    for (since, duplicates) in [(None, 4), (Some(day(3)), 2)] {
+        assert_eq!(import_repeated(&memory, since)["duplicates"], duplicates);
+        assert_eq!(memory.texts(), live);
+    }
 
     run_with(&memory, &day(4), "Save the first.", ("causeway_remember", json!({"text": "Home: Kestrel-19"})), "Saved.");
     assert_has(&everything(&memory), "Home: [secret]");
+}
+
+#[test]
+fn what_was_forgotten_with_a_secret_unmasked_does_not_return_masked() {
+    let mut memory = told(&[]);
+    let mut last = Value::Null;
+    for (number, (prompt, reply)) in (1..).zip(REPEATED) {
+        memory.reopen();
+        last = memory.turn(ctx::owner("chat"), &day(number), prompt, reply);
+    }
+    assert_eq!(last["captured"][0]["text"], REPEATED[2].0, "a new process does not know the secret");
+    memory.call("forget", json!({"ids": [last["captured"][0]["id"]]}));
+    assert_eq!(import_repeated(&memory, None)["added"], 0);
+    assert_lacks(&everything(&memory), "biopsy");
 }
 
 #[test]

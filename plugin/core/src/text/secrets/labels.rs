@@ -28,11 +28,13 @@ enum Sort {
     Doubtful,
     /// A few digits.
     Pin,
+    /// A few digits or letters, of which there may be a list.
+    Code,
     /// A short option, which is a password only to some commands.
     Option,
 }
 
-const LABELS: [(Sort, &str); 5] = [
+const LABELS: [(Sort, &str); 6] = [
     (
         Sort::Password,
         r"(?i:pas{1,3}w(?:or|ro|o|r)d|pass(?:wd|phrase|code|wort)|ｐａｓｓｗｏｒｄ|\bmima\b|\bp/?wd?\b|(?:seed|recovery) phrase|mnemonic|[_-]pwd|wi-?fi pass\b|identified by|kennwort|mot de passe|\bmdp\b|contrase[ñn]a|\bsenha|wachtwoord|l[öo]senord|salasana|\bheslo|hasło|jelszó|şifre|пароль|mật khẩu|kata sandi)|密码|密碼|口令|助记词|パスワード|비밀번호|पासवर्ड|كلمة المرور",
@@ -42,9 +44,10 @@ const LABELS: [(Sort, &str); 5] = [
         r"(?i:secret|token|credentials?|\bcreds\b|(?:api|access|private|auth|app|licen[cs]e|encryption|signing|account|master)[ _-]?key|[_-]pass\b)|密钥|密鑰|秘钥|金鑰|令牌",
     ),
     (Sort::Doubtful, r"(?i:(?:my |的|[_-])key|[_-]auth|\bpass\b|\blogin is\b|\bcookie\b|\bclave\b|schlüssel)"),
+    (Sort::Pin, r"\b(?i:pin code|pin|cvv|cvc)\b|暗証番号"),
     (
-        Sort::Pin,
-        r"\b(?i:pin code|pin|cvv|cvc|otp|(?:verification|security|recovery|2fa) code)\b|验证码|驗證碼|暗証番号",
+        Sort::Code,
+        r"\b(?i:otp|(?:verification|security|recovery|backup|2fa) codes?)\b|验证码|驗證碼|恢复码|恢復碼|备用码|備用碼",
     ),
     (Sort::Option, r" -[pa]| (?:-u|--user) [A-Za-z0-9._@-]{1,40}:"),
 ];
@@ -74,6 +77,8 @@ static PHRASE: Lazy<Regex> = Lazy::new(|| regex(r"(?m)\A([a-z]{3,}(?: [a-z]{3,})
 /// Before a label: "… is my".
 static NAMED: Lazy<Regex> =
     Lazy::new(|| regex(r"([!#-&(-+\--:<-_a-~]+) *(?:is (?:my|our|the) (?:[a-zA-Z-]+ )?|就?是\p{Han}*)$"));
+/// Before a label: one of the last few words of its sentence.
+static LAST_WORDS: Lazy<Regex> = Lazy::new(|| regex(r"(?:[^\s]*[^\s.!?;] +){0,4}[^\s。！？]*$"));
 static ASKS: Lazy<Regex> = Lazy::new(|| {
     regex(
         r"(?i)\b(?:what|enter|send|provide|paste|share|type|tell me|give me|need)\b|多少|什么|什麼|输入|輸入|提供|告诉我|发给?我",
@@ -142,6 +147,21 @@ fn value_at(text: &str, start: usize) -> (&str, bool) {
 }
 
 impl Label<'_> {
+    fn is_code(&self, value: &str) -> bool {
+        let is_number = value.bytes().all(|byte| byte.is_ascii_digit()) && (3..=8).contains(&value.len());
+        let is_mixed =
+            shape::is_marked(value) && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        (self.sort == Sort::Pin && is_number) || (self.sort == Sort::Code && (is_number || is_mixed))
+    }
+
+    /// The next of a list of codes is as long as the last, with no word between them.
+    fn next_code(&self, text: &str, last: &Secret, start: usize) -> Option<Secret> {
+        let (value, _) = value_at(text, start);
+        let is_listed = self.sort == Sort::Code && !text[last.range.end..start].contains(char::is_alphabetic);
+        (is_listed && value.len() == last.range.len() && !value.chars().all(char::is_alphabetic))
+            .then(|| Secret { range: start..start + value.len(), echoes: self.is_code(value) })
+    }
+
     /// The secret that starts here, if it is one.
     fn judge(&self, text: &str, start: usize) -> Option<Secret> {
         let (gap, (value, is_quoted)) = (&text[self.range.end..start], value_at(text, start));
@@ -150,8 +170,11 @@ impl Label<'_> {
         let is_near = gap.len() <= REACH_CHARS;
         let (is_bare, is_said) = (is_near && BARE.is_match(gap), is_near && SAID.is_match(gap));
         let (is_tied, is_number) = (is_bare || is_said, value.bytes().all(|byte| byte.is_ascii_digit()));
-        if self.sort == Sort::Pin {
-            return secret(value, true).filter(|_| is_tied && is_number && (3..=8).contains(&value.len()));
+        if matches!(self.sort, Sort::Pin | Sort::Code) {
+            // Source code is moved to a branch.
+            let is_moved = gap.ends_with("to ") && !is_number;
+            let is_listed = is_near && gap.contains([':', '：']) && !gap.contains(char::is_alphabetic);
+            return secret(value, true).filter(|_| (is_tied || is_listed) && !is_moved && self.is_code(value));
         }
         let names_it = ["name", "file", "path", "url", "_id"].iter().any(|end| self.name.to_lowercase().ends_with(end));
         if self.is_qualified && names_it && !shape::is_generated(value) {
@@ -207,7 +230,9 @@ impl Label<'_> {
                     break;
                 }
                 let is_within = near[..word.start()].ends_with(['-', '+']) && near[..word.start()].len() > 2;
-                if let Some(secret) = self.judge(text, from + word.start()).filter(|_| !is_within) {
+                let start = from + word.start();
+                let secret = self.judge(text, start).or_else(|| self.next_code(text, found.last()?, start));
+                if let Some(secret) = secret.filter(|_| !is_within) {
                     from = secret.range.end;
                     found.push(secret);
                     continue 'reach;
@@ -220,19 +245,32 @@ impl Label<'_> {
         }
     }
 
-    fn value_before(&self, text: &str) -> Option<Secret> {
+    /// A value that is said to be the secret, or that stands just before the label and looks generated.
+    fn value_before(&self, text: &str, has_no_other: bool) -> Option<Secret> {
         let before = tail(&text[..self.range.start], REACH_CHARS / 2);
-        let value = NAMED.captures(before)?.get(1).filter(|value| shape::is_marked(value.as_str()))?;
-        let start = self.range.start - before.len() + value.start();
-        Some(Secret { range: start..start + value.len(), echoes: true })
+        let offset = self.range.start - before.len();
+        let named = NAMED.captures(before).and_then(|found| found.get(1));
+        let named = named.filter(|value| self.sort == Sort::Password && shape::is_marked(value.as_str()));
+        let near = || {
+            let last = Some(before).filter(|_| has_no_other).and_then(|before| LAST_WORDS.find(before))?;
+            let starts = WORD.find_iter(last.as_str()).map(|word| offset + last.start() + word.start());
+            let is_whole =
+                |start: &usize| !text[..*start].ends_with(|c: char| c.is_ascii_graphic() && !"\"'`(".contains(c));
+            let values = starts.filter(is_whole).map(|start| start..start + value_at(text, start).0.len());
+            values.filter(|value| value.end <= self.range.start && shape::is_generated(&text[value.clone()])).last()
+        };
+        let range = named.map(|value| offset + value.start()..offset + value.end()).or_else(near)?;
+        Some(Secret { range, echoes: true })
     }
 }
 
 pub(super) fn find(text: &str) -> Vec<Secret> {
     let (mut found, mut from) = (Vec::new(), 0);
     while let Some(label) = next_label(text, from) {
-        found.extend(label.value_before(text).filter(|_| label.sort == Sort::Password));
         let values = label.values(text);
+        if !label.is_qualified && matches!(label.sort, Sort::Password | Sort::Key) {
+            found.extend(label.value_before(text, values.is_empty()));
+        }
         from = values.last().map_or(label.range.end, |last| last.range.end);
         found.extend(values);
     }
@@ -249,8 +287,8 @@ pub(super) fn find_in_answer(before: &str, answer: &str) -> Vec<Secret> {
         let (value, _) = value_at(answer, start);
         let is_alone = answer.trim().len() <= value.len() + 2;
         let is_word = is_alone && label.sort == Sort::Password && shape::is_chosen(value) && !LEXICON.is_filler(value);
-        let is_pin = label.sort == Sort::Pin && value.len() >= 3 && value.bytes().all(|byte| byte.is_ascii_digit());
-        let is_secret = shape::is_generated(value) || (is_asked && (shape::is_marked(value) || is_word || is_pin));
+        let is_secret =
+            shape::is_generated(value) || (is_asked && (shape::is_marked(value) || is_word || label.is_code(value)));
         is_secret.then(|| Secret { range: start..start + value.len(), echoes: true })
     };
     WORD.find_iter(answer).filter_map(|word| judge(word.start())).collect()

@@ -53,6 +53,12 @@ fn cover(text: &str, mut ranges: Vec<Range<usize>>) -> String {
     masked + &text[done..]
 }
 
+/// An earlier turn's "123456" is no secret within a telephone number. Letters may be an option, as in `-p123456`.
+fn stands_alone(text: &str, range: Range<usize>) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    !text[..range.start].ends_with(is_digit) && !text[range.end..].starts_with(is_digit)
+}
+
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut texts = [text.to_owned()];
     mask_together(texts.iter_mut());
@@ -66,10 +72,14 @@ pub fn mask_together<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
 }
 
 /// The latest secrets of one conversation, which a later turn may repeat with no label. They are never written down.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets(VecDeque<String>);
 
 impl Secrets {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Masks texts that follow one another, and `before`. One may answer the request for a secret in the
     /// last, or merely repeat a secret. Returns the values that were masked.
     pub fn mask<'a>(&mut self, before: &str, texts: impl IntoIterator<Item = &'a mut String>) -> BTreeSet<String> {
@@ -86,11 +96,14 @@ impl Secrets {
             .match_kind(MatchKind::LeftmostLongest)
             .build(echoed.iter().copied().chain(self.0.iter().map(String::as_str)));
         let echoes = echoes.ok().filter(|echoes| echoes.patterns_len() > 0);
+        let own = echoed.len();
         self.keep(&echoed);
 
         let mut masked = BTreeSet::new();
         for (secrets, text) in found.into_iter().zip(texts) {
-            let echoes = echoes.iter().flat_map(|echoes| echoes.find_iter(text.as_str())).map(|echo| echo.range());
+            let echoes = echoes.iter().flat_map(|echoes| echoes.find_iter(text.as_str()));
+            let echoes = echoes.filter(|echo| echo.pattern().as_usize() < own || stands_alone(text, echo.range()));
+            let echoes = echoes.map(|echo| echo.range());
             let ranges: Vec<_> = secrets.into_iter().map(|secret| secret.range).chain(echoes).collect();
             if !ranges.is_empty() {
                 masked.extend(ranges.iter().map(|range| text[range.clone()].to_owned()));

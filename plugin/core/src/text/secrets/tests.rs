@@ -20,6 +20,19 @@ fn secrets_in_prose_are_masked_and_the_prose_kept() {
         ("my pasword is sunflower btw", "my pasword is [secret] btw"),
         ("My password is swordfish.", "My password is [secret]."),
         ("password: hunter2\r\nuser: kim", "password: [secret]\r\nuser: kim"),
+        ("use q7Rt2mWx9Lp as the password", "use [secret] as the password"),
+        ("`q7Rt2mWx9Lp` <- that's my api key", "`[secret]` <- that's my api key"),
+        ("用q7Rt2mWx9Lp当密码", "用[secret]当密码"),
+        ("user: q7Rt2mWx9Lp password: hunter22", "user: q7Rt2mWx9Lp password: [secret]"),
+        ("the verification code is X7K9PQ", "the verification code is [secret]"),
+        (
+            "backup codes: 4821 9930, 7712 0045 (from 2026)",
+            "backup codes: [secret] [secret], [secret] [secret] (from 2026)",
+        ),
+        (
+            "Recovery codes:\n1. ab3de-9fk2l\n2. qwert-zxcvb\nKeep these",
+            "Recovery codes:\n1. [secret]\n2. [secret]\nKeep these",
+        ),
     ] {
         assert_eq!(mask(text), masked);
     }
@@ -99,6 +112,8 @@ fn talk_about_secrets_is_left_alone() {
         "PASSWORD_FILE=/run/secrets/db1",
         "mkdir -p build2024/x86_64",
         "http://localhost:3000/@kim",
+        "Request q7Rt2mWx9Lp failed. The token has expired.",
+        "I pushed the backup code to release-2024 and pin GPIO17 is high.",
         "我忘记密码了",
     ] {
         assert_eq!(mask(text), text);
@@ -146,4 +161,6 @@ fn a_later_turn_repeats_no_secret_but_may_use_an_ordinary_word() {
     assert_eq!(turn("my password is swordfish"), "my password is [secret]");
     assert_eq!(turn("路由器密码是Kestrel-19"), "路由器密码是[secret]");
     assert_eq!(turn("用Kestrel-19登录了。Grill the swordfish."), "用[secret]登录了。Grill the swordfish.");
+    assert_eq!(turn("my PIN is 123456"), "my PIN is [secret]");
+    assert_eq!(turn("123456 failed, call 13812345678"), "[secret] failed, call 13812345678");
 }
