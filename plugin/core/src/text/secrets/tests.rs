@@ -108,6 +108,7 @@ fn talk_about_secrets_is_left_alone() {
         "login(user=user, password=password)",
         "Index(sort_key=created_at), max_tokens=200000, TOKEN_LIMIT = 128000",
         "let token = lexer.next_token2();",
+        "let found = cache.get_key(&name).map(Into::into);",
         "secret_name: shop-db-v2",
         "PASSWORD_FILE=/run/secrets/db1",
         "mkdir -p build2024/x86_64",
