@@ -245,22 +245,24 @@ impl Label<'_> {
         }
     }
 
-    /// A value that is said to be the secret, or that stands just before the label and looks generated.
-    fn value_before(&self, text: &str, has_no_other: bool) -> Option<Secret> {
+    /// A value before the label that is said to be the secret.
+    fn value_named(&self, text: &str) -> Option<Secret> {
         let before = tail(&text[..self.range.start], REACH_CHARS / 2);
-        let offset = self.range.start - before.len();
-        let named = NAMED.captures(before).and_then(|found| found.get(1));
-        let named = named.filter(|value| self.sort == Sort::Password && shape::is_marked(value.as_str()));
-        let near = || {
-            let last = Some(before).filter(|_| has_no_other).and_then(|before| LAST_WORDS.find(before))?;
-            let starts = WORD.find_iter(last.as_str()).map(|word| offset + last.start() + word.start());
-            let is_whole =
-                |start: &usize| !text[..*start].ends_with(|c: char| c.is_ascii_graphic() && !"\"'`(".contains(c));
-            let values = starts.filter(is_whole).map(|start| start..start + value_at(text, start).0.len());
-            values.filter(|value| value.end <= self.range.start && shape::is_generated(&text[value.clone()])).last()
-        };
-        let range = named.map(|value| offset + value.start()..offset + value.end()).or_else(near)?;
-        Some(Secret { range, echoes: true })
+        let value = NAMED.captures(before)?.get(1).filter(|value| shape::is_marked(value.as_str()))?;
+        let start = self.range.start - before.len() + value.start();
+        Some(Secret { range: start..start + value.len(), echoes: true })
+    }
+
+    /// A value just before the label that looks generated.
+    fn value_before(&self, text: &str) -> Option<Secret> {
+        let last = LAST_WORDS.find(tail(&text[..self.range.start], REACH_CHARS / 2))?.as_str();
+        let starts = WORD.find_iter(last).map(|word| self.range.start - last.len() + word.start());
+        let is_whole =
+            |start: &usize| !text[..*start].ends_with(|c: char| c.is_ascii_graphic() && !"\"'`(".contains(c));
+        let values = starts.filter(is_whole).map(|start| start..start + value_at(text, start).0.len());
+        let is_secret =
+            |value: &Range<usize>| value.end <= self.range.start && shape::is_generated(&text[value.clone()]);
+        Some(Secret { range: values.filter(is_secret).last()?, echoes: true })
     }
 }
 
@@ -268,9 +270,9 @@ pub(super) fn find(text: &str) -> Vec<Secret> {
     let (mut found, mut from) = (Vec::new(), 0);
     while let Some(label) = next_label(text, from) {
         let values = label.values(text);
-        if !label.is_qualified && matches!(label.sort, Sort::Password | Sort::Key) {
-            found.extend(label.value_before(text, values.is_empty()));
-        }
+        let named = if label.sort == Sort::Password { label.value_named(text) } else { None };
+        let lacks_value = values.is_empty() && !label.is_qualified && matches!(label.sort, Sort::Password | Sort::Key);
+        found.extend(if named.is_none() && lacks_value { label.value_before(text) } else { named });
         from = values.last().map_or(label.range.end, |last| last.range.end);
         found.extend(values);
     }

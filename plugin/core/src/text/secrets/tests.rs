@@ -20,6 +20,7 @@ fn secrets_in_prose_are_masked_and_the_prose_kept() {
         ("my pasword is sunflower btw", "my pasword is [secret] btw"),
         ("My password is swordfish.", "My password is [secret]."),
         ("password: hunter2\r\nuser: kim", "password: [secret]\r\nuser: kim"),
+        ("hunter22 is the password_admin", "[secret] is the password_admin"),
         ("use q7Rt2mWx9Lp as the password", "use [secret] as the password"),
         ("`q7Rt2mWx9Lp` <- that's my api key", "`[secret]` <- that's my api key"),
         ("用q7Rt2mWx9Lp当密码", "用[secret]当密码"),
