@@ -84,9 +84,11 @@ fn to_mask(config: &Config, draft: &Draft) -> String {
     without_anchors(text::head(&draft.text, limit(config, draft).saturating_add(4096))).replace('\0', " ")
 }
 
-/// Learns the secrets of what is not kept, since a later turn may repeat them.
-pub(crate) fn overhear(config: &Config, (last_words, secrets): Earlier, drafts: &[Draft]) {
-    secrets.mask(last_words, &mut Vec::from_iter(drafts.iter().map(|draft| to_mask(config, draft))));
+/// Learns the secrets of what was `said`, unless all of it is `kept`: a later turn may repeat them.
+pub(crate) fn overhear(config: &Config, (last_words, secrets): Earlier, said: &[Draft], kept: &[Draft]) {
+    if kept != said {
+        secrets.mask(last_words, &mut Vec::from_iter(said.iter().map(|draft| to_mask(config, draft))));
+    }
 }
 
 /// With no `earlier`, nothing is masked, and the messages serve only to be looked up.

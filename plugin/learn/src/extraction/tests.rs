@@ -144,7 +144,7 @@ fn a_writer_cannot_reach_into_another_audience() {
     let inbox = inbox(folder.path());
     let (store, owner) = (&inbox.store, Caller::owner("main"));
     let said = Remember { text: "I live in Leeds.".into(), ..Remember::default() };
-    crate::remember(&crate::Inbox::new(store.clone()), &owner, &said, Timestamp::now()).unwrap();
+    crate::remember(&inbox, &owner, &said, Timestamp::now()).unwrap();
     let (own, other) = (store.config.scope(&owner.origin), store.config.scope(&Origin::local("other")));
     let read = || store.read(&own, |reader| Ok(Fact::clone(reader.graph()?.all().next().unwrap()))).unwrap();
     let fact = read();

@@ -54,9 +54,7 @@ impl Inbox {
             let drafts: Vec<_> = session.iter().map(draft).collect();
             let kept = on_record(drafts.clone());
             messages.extend(self.heard.with(origin, &first.session, &source, |secrets| {
-                if kept.len() < drafts.len() {
-                    overhear(&self.store.config, (after, secrets), &drafts);
-                }
+                overhear(&self.store.config, (after, secrets), &drafts, &kept);
                 admit_after(&self.store.config, provenance, Some((after, secrets)), kept)
             }));
         }

@@ -14,9 +14,7 @@ use std::{
     },
 };
 
-use causeway_core::{
-    Access, Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Trouble, text::Secrets,
-};
+use causeway_core::{Area, Caller, DatabaseFault, Error, LIVE_SOURCE, Message, Origin, Result, Trouble, text::Secrets};
 use causeway_store::{Admission, Chat, Store, WholeWriter, Writer};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -157,9 +155,7 @@ impl Inbox {
         backdrop: &Backdrop,
         secrets: &mut Secrets,
     ) -> Vec<Message> {
-        if kept != turn.drafts || caller.access != Access::Write {
-            overhear(&self.store.config, (&backdrop.last_words, secrets), &turn.drafts);
-        }
+        overhear(&self.store.config, (&backdrop.last_words, secrets), &turn.drafts, &kept);
         backdrop.distrust_echoes(&mut kept);
         messages_of(&self.store.config, caller, source, &turn.run, Some((&backdrop.last_words, secrets)), kept)
     }
@@ -175,10 +171,8 @@ impl Inbox {
         repair: Option<&dyn Fn() -> Result<()>>,
         now: Timestamp,
     ) -> Result<Captured> {
-        if caller.access != Access::Write {
-            return Ok(Captured::default());
-        }
-        let (scope, Caller { origin, session, .. }) = (caller.writes(&self.store.config)?, caller);
+        let Ok(scope) = caller.writes(&self.store.config) else { return Ok(Captured::default()) };
+        let Caller { origin, session, .. } = caller;
         let backdrop = self.backdrop(origin, session, turn.drafts.first().map_or(now, |first| first.time));
         let kept = on_record(turn.drafts.clone());
         let kept = if turn.forgets { self.erased.rest_of(&scope, session, kept) } else { kept };

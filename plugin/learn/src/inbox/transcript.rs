@@ -41,9 +41,10 @@ impl Inbox {
     fn recorded(&self, caller: &Caller, turn: &Turn, backdrop: &Backdrop, secrets: &mut Secrets) -> Recorded {
         let (config, last_words) = (&self.store.config, &backdrop.last_words);
         // What a forget erased is known only to the process that ran it, and only for a while.
-        let kept = if turn.forgets { Vec::new() } else { on_record(turn.drafts.clone()) };
-        let messages = self.turn_of(caller, TRANSCRIPT, turn, kept.clone(), backdrop, secrets);
-        let form = |earlier: Option<Earlier>| messages_of(config, caller, TRANSCRIPT, &turn.run, earlier, kept.clone());
+        let is_left_out = turn.forgets || caller.access != Access::Write;
+        let kept = || if is_left_out { Vec::new() } else { on_record(turn.drafts.clone()) };
+        let messages = self.turn_of(caller, TRANSCRIPT, turn, kept(), backdrop, secrets);
+        let form = |earlier: Option<Earlier>| messages_of(config, caller, TRANSCRIPT, &turn.run, earlier, kept());
         let other_forms = match messages.iter().any(|message| message.text.contains(MASK)) {
             true => vec![form(Some((last_words, &mut Secrets::default()))), form(None)],
             false => Vec::new(),

@@ -243,13 +243,11 @@ impl<'a> Intake<'a> {
                 Ok(times.map(at).collect::<Result<Vec<_>>>()?.contains(&true))
             })?;
             let is_private = self.skips(Skip::Private, caller.access != Access::Write || was_paused);
-            let mut kept = if is_private { Vec::new() } else { turn.drafts.clone() };
-            kept.retain(|draft| !self.is_too_old(draft.time));
-            if kept.is_empty() {
+            let left_out = turn.drafts.extract_if(.., |draft| is_private || self.is_too_old(draft.time)).collect();
+            if turn.drafts.is_empty() {
                 // It is read only for the secrets that a later turn may repeat.
-                caller.access = Access::Read;
+                (caller.access, turn.drafts) = (Access::Read, left_out);
             } else {
-                turn.drafts = kept;
                 turn.drafts
                     .iter()
                     .filter(|draft| draft.role == Role::User)

@@ -116,17 +116,13 @@ fn what_is_off_the_record_is_kept_out_also_of_an_import() {
         "别记错了，是周五。",
     ];
     let (live, imported) = (told(&[]), told(&[]));
-    let mut lines = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)})];
+    let mut messages = Vec::new();
     for (number, prompt) in (1..).zip(secret.iter().chain(&ordinary)) {
         run_with(&live, &day(number), prompt, ("causeway_remember", json!({"text": prompt})), prompt);
-        let parent = (number > 1).then(|| format!("e{}", number - 1));
-        let (id, message) = (format!("e{number}"), said("user", prompt));
-        lines.push(
-            json!({"type": "message", "id": id, "parentId": parent, "timestamp": day(number), "message": message}),
-        );
+        messages.push((number, said("user", prompt)));
     }
     let path = imported.folder().join("s.jsonl");
-    fs::write(&path, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    fs::write(&path, transcript(messages)).unwrap();
     imported.call("import", json!({"paths": [path]}));
     for mut texts in [live.texts(), imported.texts()] {
         texts.dedup();

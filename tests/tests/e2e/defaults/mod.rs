@@ -37,6 +37,16 @@ fn said(role: &str, text: &str) -> Value {
     json!({"role": role, "content": [{"type": "text", "text": text}], "stopReason": "stop"})
 }
 
+/// The host's transcript of messages, each with the number of its day.
+fn transcript(messages: impl IntoIterator<Item = (usize, Value)>) -> String {
+    let entries = (1..).zip(messages).map(|(place, (number, message)): (usize, _)| {
+        let (id, parent) = (format!("e{place}"), (place > 1).then(|| format!("e{}", place - 1)));
+        json!({"type": "message", "id": id, "parentId": parent, "timestamp": day(number), "message": message})
+    });
+    let header = json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)});
+    [header].into_iter().chain(entries).map(|line| format!("{line}\n")).collect()
+}
+
 /// A run in which the agent calls one tool. Causeway's own are really called.
 fn run_with(memory: &Memory, now: &str, prompt: &str, (tool, given): (&str, Value), reply: &str) {
     let mut ctx = ctx::owner("chat");

@@ -20,18 +20,12 @@ const REPEATED: [(&str, &str); 3] = [
 
 /// Imports the host's transcript of those turns, one a day.
 fn import_repeated(memory: &Memory, since: Option<String>) -> Value {
-    let mut lines = vec![json!({"type": "session", "version": 3, "id": "s", "timestamp": day(1)})];
-    for (number, (prompt, reply)) in (1..).zip(REPEATED) {
-        for message in [said("user", prompt), said("assistant", reply)] {
-            let (id, parent) = (lines.len().to_string(), (lines.len() > 1).then(|| (lines.len() - 1).to_string()));
-            lines.push(
-                json!({"type": "message", "id": id, "parentId": parent, "timestamp": day(number), "message": message}),
-            );
-        }
-    }
+    let messages = (1..)
+        .zip(REPEATED)
+        .flat_map(|(number, (prompt, reply))| [(number, said("user", prompt)), (number, said("assistant", reply))]);
     let folder = memory.folder().join(".openclaw/agents/main/sessions");
     fs::create_dir_all(&folder).unwrap();
-    fs::write(folder.join("s.jsonl"), lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    fs::write(folder.join("s.jsonl"), transcript(messages)).unwrap();
     fs::write(folder.join("sessions.json"), json!({"agent:main:chat": {"sessionId": "s"}}).to_string()).unwrap();
     memory.call("import", json!({"paths": [folder.join("s.jsonl")], "since": since}))
 }
